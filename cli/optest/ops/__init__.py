@@ -1,0 +1,1 @@
+"""Operators: signature, validity, output shapes, float64 reference and error bound."""

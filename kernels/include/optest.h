@@ -1,0 +1,110 @@
+/* The interface between a native backend and optest's runner. C99 and C++11.
+ *
+ *     OPTEST_KERNEL(relu_f32, "relu", OPTEST_FLOAT32) {
+ *         const optest_tensor *in = optest_input(call, "input");
+ *         const optest_tensor *out = optest_output(call, "output");
+ *         my_relu((const float *)in->data, (float *)out->data, (int)in->count);
+ *         return OPTEST_OK;
+ *     }
+ *
+ * Later versions only add to this file. */
+#ifndef OPTEST_H
+#define OPTEST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define OPTEST_API_VERSION 1
+#define OPTEST_MAX_RANK 8
+
+typedef enum {
+    OPTEST_OK,
+    OPTEST_REJECTED,    /* the case is invalid */
+    OPTEST_UNSUPPORTED, /* the case may be valid, but there is no code for it */
+    OPTEST_FAILED
+} optest_status;
+
+typedef enum {
+    OPTEST_ANY_TYPE,           /* only for registering a kernel */
+    OPTEST_FLOAT32,            /* float */
+    OPTEST_FLOAT16,            /* IEEE half precision */
+    OPTEST_INT32,              /* int32_t */
+    OPTEST_BOOL,               /* uint8_t, 0 or 1 */
+    OPTEST_QASYMM8,            /* uint8_t q, meaning (q - zero_point) * scale */
+    OPTEST_QASYMM8_SIGNED,     /* int8_t, likewise */
+    OPTEST_QSYMM8_PER_CHANNEL  /* int8_t q, meaning q * channel_scales[index on channel_axis] */
+} optest_dtype;
+
+/* Row-major. Dense, unless the manifest asks for padded rows. */
+typedef struct {
+    const char *name;
+    void *data; /* aligned to its element, or as the manifest says */
+    optest_dtype dtype;
+    int rank;
+    size_t count; /* the product of the shape */
+    size_t shape[OPTEST_MAX_RANK];
+    size_t strides[OPTEST_MAX_RANK]; /* in elements */
+    float scale;
+    int32_t zero_point;
+    const float *channel_scales; /* NULL unless quantised per channel */
+    int channel_axis;
+    bool constant; /* a runtime would get it at build time, as weights */
+} optest_tensor;
+
+/* One case. Whatever it hands out lives until the kernel returns. */
+typedef struct optest_call optest_call;
+
+const char *optest_op(const optest_call *call);
+
+/* NULL if there is no such tensor. In place, an input and an output have the same `data`. */
+const optest_tensor *optest_input(const optest_call *call, const char *name);
+const optest_tensor *optest_input_at(const optest_call *call, size_t position);
+const optest_tensor *optest_output(const optest_call *call, const char *name);
+
+/* Attributes, with defaults filled in. One whose value is null is absent. Reading an absent one,
+ * or one of another kind, fails the case. Booleans are ints; `activation` is two floats. */
+bool optest_has(const optest_call *call, const char *name);
+int32_t optest_int(const optest_call *call, const char *name);
+float optest_float(const optest_call *call, const char *name);
+const char *optest_string(const optest_call *call, const char *name);
+bool optest_is(const optest_call *call, const char *name, const char *value);
+/* `count` may be NULL. */
+const int32_t *optest_ints(const optest_call *call, const char *name, size_t *count);
+const float *optest_floats(const optest_call *call, const char *name, size_t *count);
+
+/* Working memory without libc: uninitialised, aligned to 16 bytes, guarded like a tensor.
+ * A call may take up to 16 blocks. */
+void *optest_scratch(optest_call *call, size_t bytes);
+
+/* `return optest_reject(call, "epsilon must be above 0");` The reason is copied. */
+optest_status optest_reject(optest_call *call, const char *reason);
+optest_status optest_unsupported(optest_call *call, const char *reason);
+optest_status optest_fail(optest_call *call, const char *reason);
+
+typedef optest_status (*optest_kernel)(optest_call *call);
+void optest_register(const char *name, const char *op, optest_dtype dtype, optest_kernel kernel);
+void optest_describe_library(const char *name, const char *version);
+
+/* Defines the kernel for an operator whose lead input has this type. The body sees `call`. */
+#define OPTEST_KERNEL(name, op, dtype)                                                             \
+    static optest_status optest_kernel_##name(optest_call *call);                                  \
+    __attribute__((constructor)) static void optest_register_##name(void) {                        \
+        optest_register(#name, op, dtype, optest_kernel_##name);                                   \
+    }                                                                                              \
+    static optest_status optest_kernel_##name(optest_call *call __attribute__((unused)))
+
+/* Names the library under test in results. A skip list's `version=` matches the version. */
+#define OPTEST_LIBRARY(name, version)                                                              \
+    __attribute__((constructor)) static void optest_library(void) {                                \
+        optest_describe_library(name, version);                                                    \
+    }
+
+#ifdef __cplusplus
+}
+#endif
+#endif
