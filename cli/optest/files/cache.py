@@ -1,0 +1,57 @@
+"""A cache of files by key. Entries are verified when read and published by renaming, so runs
+need no lock, and a damaged entry is only a miss."""
+
+import atexit
+import hashlib
+import os
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from optest import project
+from optest.files.atomic import replacing
+
+
+def digest(*parts: bytes | str) -> str:
+    hasher = hashlib.sha256()
+    for part in parts:
+        raw = os.fsencode(part)
+        hasher.update(len(raw).to_bytes(8, "little"))
+        hasher.update(raw)
+    return hasher.hexdigest()[:32]
+
+
+def folder() -> Path:
+    """The cache folder, or a temporary one if that cannot be written."""
+    return _writable(project.cache_folder())
+
+
+def lookup(key: str) -> Path | None:
+    try:
+        blob = folder() / "blobs" / (folder() / "keys" / key).read_text("ascii")
+        return blob if digest(blob.read_bytes()) == blob.name else None
+    except (OSError, ValueError):
+        return None
+
+
+def store(key: str, content: bytes) -> Path:
+    """Raises OSError."""
+    blob = folder() / "blobs" / digest(content)
+    for path, payload in ((blob, content), (folder() / "keys" / key, blob.name.encode())):
+        with replacing(path, durable=False) as file:
+            file.write(payload)
+    return blob
+
+
+@cache
+def _writable(wanted: Path) -> Path:
+    try:
+        for part in ("blobs", "keys"):
+            (wanted / part).mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=wanted / part).close()
+    except OSError:
+        fallback = tempfile.mkdtemp(prefix="optest-cache-")
+        atexit.register(shutil.rmtree, fallback, ignore_errors=True)
+        return Path(fallback)
+    return wanted
