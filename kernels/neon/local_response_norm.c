@@ -1,0 +1,138 @@
+/* Local response normalisation, a line of [width, inner] elements at a time.
+ *
+ * The line's squares, summed over the window's height, go to a buffer with zeros on both sides.
+ * Each window is then a few loads at a fixed stride, with no edge cases in any mode or layout.
+ * Windows are summed afresh: a sliding sum would keep the rounding error of an outlier, or a NaN,
+ * after it has left the window. */
+#include "local_response_norm_args.h"
+#include "power.h"
+#include "strip.h"
+
+/* The usual values of beta need only square roots. */
+typedef enum { BETA_HALF, BETA_THREE_QUARTERS, BETA_ONE, BETA_OTHER } beta_kind;
+
+typedef struct {
+    const void *input;
+    void *output;
+    float *padded;  /* zeros, `squares`, zeros */
+    float *squares; /* of one line */
+    size_t length;  /* of a line */
+    size_t taps, tap_stride;
+    float bias, coefficient;
+    exponent minus_beta;
+} line_plan;
+
+INLINE float32x4_t divide_by_power(float32x4_t x, float32x4_t base, const exponent *minus_beta,
+                                   beta_kind kind) {
+    switch (kind) {
+    case BETA_HALF: return divide_by_sqrt(x, base);
+    case BETA_THREE_QUARTERS: return divide_by_sqrt(divide_by_sqrt(x, base), square_root(base));
+    case BETA_ONE: return divide(x, base);
+    default: return multiply_by_power(x, base, minus_beta);
+    }
+}
+
+/* The strip's rows are the lines of the window, of which there is at least one. */
+INLINE void store_squares(const line_plan *plan, strip s, size_t position, optest_dtype type) {
+    block sums = load_row(plan->input, s, 0, type);
+    FOR_EACH_VECTOR(v, s) sums.val[v] = vmulq_f32(sums.val[v], sums.val[v]);
+    for (size_t row = 1; row < s.rows; row++) {
+        const block x = load_row(plan->input, s, row, type);
+        FOR_EACH_VECTOR(v, s) sums.val[v] = vfmaq_f32(sums.val[v], x.val[v], x.val[v]);
+    }
+    store_block(plan->squares, position, s.lanes, sums, OPTEST_FLOAT32);
+}
+
+INLINE void square_line(const line_plan *plan, size_t start, size_t lines, optest_dtype type) {
+    const size_t length = plan->length;
+    size_t i = 0;
+    for (; i + BLOCK_LANES <= length; i += BLOCK_LANES) {
+        store_squares(plan, wide_strip(start + i, lines, length), i, type);
+    }
+    for (; i < length; i += LANES) {
+        store_squares(plan, narrow_strip(start + i, lines, length, length - i), i, type);
+    }
+}
+
+/* The strip's rows are the taps of the window, in the padded buffer. */
+INLINE void normalize_lanes(const line_plan *plan, strip taps, size_t index, beta_kind kind,
+                            optest_dtype type) {
+    const block sums = sum_columns(plan->padded, taps, OPTEST_FLOAT32);
+    const float32x4_t bias = vdupq_n_f32(plan->bias), coefficient = vdupq_n_f32(plan->coefficient);
+    block x = load_block(plan->input, index, taps.lanes, type);
+    FOR_EACH_VECTOR(v, taps) {
+        const float32x4_t base = vfmaq_f32(bias, sums.val[v], coefficient);
+        x.val[v] = divide_by_power(x.val[v], base, &plan->minus_beta, kind);
+    }
+    store_block(plan->output, index, taps.lanes, x, type);
+}
+
+INLINE void normalize_line(const line_plan *plan, size_t start, beta_kind kind, optest_dtype type) {
+    const size_t length = plan->length, taps = plan->taps, stride = plan->tap_stride;
+    size_t i = 0;
+    for (; i + BLOCK_LANES <= length; i += BLOCK_LANES) {
+        normalize_lanes(plan, wide_strip(i, taps, stride), start + i, kind, type);
+    }
+    for (; i < length; i += LANES) {
+        normalize_lanes(plan, narrow_strip(i, taps, stride, length - i), start + i, kind, type);
+    }
+}
+
+INLINE line_plan plan_lines(optest_call *call, const local_response_norm_args *args) {
+    /* Taps further out than this would only ever see padding. */
+    const size_t radius = min_size(args->radius, args->width - 1);
+    const size_t length = args->width * args->inner, margin = radius * args->inner;
+    float *padded = optest_scratch(call, (length + 2 * margin) * sizeof *padded);
+    for (size_t i = 0; i < margin; i++) padded[i] = 0.0f;
+    for (size_t i = 0; i < margin; i++) padded[margin + length + i] = 0.0f;
+    return (line_plan){
+        .input = args->input,
+        .output = args->output,
+        .padded = padded,
+        .squares = padded + margin,
+        .length = length,
+        .taps = 2 * radius + 1,
+        .tap_stride = args->inner,
+        .bias = args->bias,
+        .coefficient = args->coefficient,
+        .minus_beta = describe_exponent(-args->beta),
+    };
+}
+
+INLINE void normalize_lines(const local_response_norm_args *args, const line_plan *plan,
+                            beta_kind kind, optest_dtype type) {
+    for (size_t top = 0; top < args->outer * args->height; top += args->height) {
+        for (size_t y = 0; y < args->height; y++) {
+            const window lines = clip_window(y, args->radius, args->height);
+            square_line(plan, (top + lines.first) * plan->length, lines.count, type);
+            normalize_line(plan, (top + y) * plan->length, kind, type);
+        }
+    }
+}
+
+INLINE optest_status local_response_norm(optest_call *call, optest_dtype type) {
+    local_response_norm_args args;
+    const char *problem = read_local_response_norm_args(call, &args);
+    if (problem) return optest_reject(call, problem);
+    if (args.outer == 0) return OPTEST_OK;
+
+    const line_plan plan = plan_lines(call, &args);
+    if (args.beta == 0.5f) {
+        normalize_lines(&args, &plan, BETA_HALF, type);
+    } else if (args.beta == 0.75f) {
+        normalize_lines(&args, &plan, BETA_THREE_QUARTERS, type);
+    } else if (args.beta == 1.0f) {
+        normalize_lines(&args, &plan, BETA_ONE, type);
+    } else {
+        normalize_lines(&args, &plan, BETA_OTHER, type);
+    }
+    return OPTEST_OK;
+}
+
+OPTEST_KERNEL(local_response_norm_f32, "local_response_norm", OPTEST_FLOAT32) {
+    return local_response_norm(call, OPTEST_FLOAT32);
+}
+
+OPTEST_KERNEL(local_response_norm_f16, "local_response_norm", OPTEST_FLOAT16) {
+    return local_response_norm(call, OPTEST_FLOAT16);
+}
