@@ -1,0 +1,327 @@
+"""Named ways to fill a tensor, each made to expose a class of fault.
+
+Parameters are in stored units, and one left as None takes a default that suits the type. Released
+case ids keep their data: add kinds and parameters freely, but never change what one gives.
+"""
+
+import math
+from typing import Annotated, Literal, get_args
+
+import numpy as np
+from msgspec import Meta, Struct, structs
+
+from optest.case import TensorInfo
+from optest.dtypes import FLOATS, INTEGER_RANGE, PER_CHANNEL, STORAGE, Array
+from optest.spec.noise import Noise
+
+_Positive = Annotated[float, Meta(gt=0)]
+_Count = Annotated[int, Meta(ge=1)]
+_Values = Annotated[tuple[float, ...], Meta(min_length=1)]
+_Exponent = Annotated[int, Meta(ge=-149, le=127)]
+_NARROW_RANGES = {"int32": (-100, 100), PER_CHANNEL: (-127, 127)}
+
+
+class _Kind(Struct, frozen=True, tag_field="kind", forbid_unknown_fields=True):
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        """`info.size` float64 values in row-major order, not yet rounded to the type."""
+        raise NotImplementedError
+
+
+class _Ranged(_Kind, frozen=True):
+    low: float | None = None
+    high: float | None = None
+
+    def limits(self, info: TensorInfo) -> tuple[float, float]:
+        low, high = self.usual_limits(info)
+        return _given(self.low, low), _given(self.high, high)
+
+    def usual_limits(self, info: TensorInfo) -> tuple[float, float]:
+        if info.dtype in FLOATS:
+            return -1, 1
+        return _NARROW_RANGES.get(info.dtype, INTEGER_RANGE[info.dtype])
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        low, high = self.limits(info)
+        if info.dtype in FLOATS:
+            return noise.reals(info.size, low, high)
+        return noise.integers(info.size, math.ceil(low), math.floor(high))
+
+
+class _NearZero(_Ranged, frozen=True):
+    def usual_limits(self, info: TensorInfo) -> tuple[float, float]:
+        reach = 1 if info.dtype in FLOATS else 4
+        lowest, highest = _type_limits(info)
+        return max(info.zero_point - reach, lowest), min(info.zero_point + reach, highest)
+
+
+class Uniform(_Ranged, frozen=True, tag="uniform"):
+    """Evenly spread from `low` to `high`."""
+
+
+class ExactSum(_NearZero, frozen=True, tag="exact_sum"):
+    """Multiples of `step`. With a power of two, sums have no rounding error in any order."""
+
+    step: _Positive | None = None
+
+    def multiples(self, info: TensorInfo) -> tuple[int, int, float]:
+        step = _given(self.step, 0.125 if info.dtype in FLOATS else 1)
+        low, high = self.limits(info)
+        return math.ceil(low / step), math.floor(high / step), step
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        first, last, step = self.multiples(info)
+        return noise.integers(info.size, first, last) * step
+
+
+class LargeOffset(_Kind, frozen=True, tag="large_offset"):
+    """Within `spread` of `offset`."""
+
+    offset: float | None = None
+    spread: _Positive = 2.0
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        usual = _by_type(info, 10_000, 1000, min(_type_limits(info)[1], 2**24) - self.spread)
+        return noise.reals(info.size, -self.spread, self.spread) + _given(self.offset, usual)
+
+
+class TinyVariance(_Kind, frozen=True, tag="tiny_variance"):
+    """Within `spread` of `offset`, so close that an epsilon decides the result."""
+
+    offset: float | None = None
+    spread: _Positive | None = None
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        spread = _given(self.spread, _by_type(info, 2**-10, 2**-10, 1))
+        return noise.reals(info.size, -spread, spread) + _given(self.offset, info.zero_point)
+
+
+class Constant(_Kind, frozen=True, tag="constant"):
+    """One value throughout; a random one unless given."""
+
+    value: float | None = None
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        drawn = Uniform().make(info.like(shape=(1,)), noise)[0]
+        return np.full(info.size, _given(self.value, drawn), np.float64)
+
+
+class _Marked(_NearZero, frozen=True):
+    """One `value` in each slice that `axes` span (default: the whole tensor)."""
+
+    value: float | None = None
+    # `each` moves on by one position from slice to slice.
+    at: Literal["first", "middle", "last", "random", "each"] = "first"
+    axes: tuple[int, ...] | None = None
+    # Marks only the first slice of so many, which shows a value that leaks into the others.
+    every: _Count = 1
+
+    def marked(self, values: Array, usual: float, info: TensorInfo, noise: Noise) -> Array:
+        slices = _slices(info, self.axes)[:: self.every]
+        count, length = slices.shape
+        if self.at == "random":
+            columns = noise.indices(count, length)
+        elif self.at == "each":
+            columns = np.arange(count) % length
+        else:
+            columns = np.full(count, {"first": 0, "middle": length // 2, "last": -1}[self.at])
+        values[slices[np.arange(count), columns]] = _given(self.value, usual)
+        return values
+
+
+class Outlier(_Marked, frozen=True, tag="outlier"):
+    """Small values with a huge one, or a NaN, among them."""
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        usual = _by_type(info, 10_000, 10_000, min(_type_limits(info)[1], 10_000))
+        return self.marked(super().make(info, noise), usual, info, noise)
+
+
+class Impulse(_Marked, frozen=True, tag="impulse"):
+    """Zeros with one other value among them."""
+
+    def usual_limits(self, info: TensorInfo) -> tuple[float, float]:
+        return info.zero_point, info.zero_point
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        usual = _by_type(info, 1, 1, min(_type_limits(info)[1], 255))
+        return self.marked(super().make(info, noise), usual, info, noise)
+
+
+class HeavyTail(_NearZero, frozen=True, tag="heavy_tail"):
+    """The last `count` values of each slice that `axes` span are `weight` to twice that."""
+
+    weight: float = 16.0
+    count: _Count = 1
+    axes: tuple[int, ...] | None = None
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        values = super().make(info, noise)
+        tails = _slices(info, self.axes)[:, -self.count :].ravel()
+        values[tails] = noise.reals(tails.size, 1, 2) * self.weight + info.zero_point
+        return values
+
+
+class SpecialValues(_Ranged, frozen=True, tag="special_values"):
+    """Uniform, with `values` in turn at one random place in `every`."""
+
+    values: _Values | None = None
+    every: _Count = 4
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        special = self.values or (*_type_limits(info), info.zero_point)
+        if self.values is None and info.dtype in FLOATS:
+            limits = np.finfo(STORAGE[info.dtype])
+            smallest = float(limits.smallest_normal), -float(limits.smallest_subnormal)
+            special = (math.nan, math.inf, -math.inf, -0.0, *special, *smallest)
+        values = super().make(info, noise)
+        places = noise.order(info.size)[:: self.every]
+        values[places] = np.resize(np.array(special, np.float64), places.size)
+        return values
+
+
+class RoundingBoundaries(_Ranged, frozen=True, tag="rounding_boundaries"):
+    """Floats on and beside odd multiples of `step` / 2; integers whose averages tie."""
+
+    step: _Positive = 0.125
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        values = super().make(info, noise)
+        if info.dtype in FLOATS:
+            nudges = noise.integers(info.size, -1, 1) * float(np.finfo(STORAGE[info.dtype]).eps)
+            return np.asarray((np.floor(values / self.step) + 0.5) * self.step * (1 + nudges))
+        # Runs of eight hold two neighbouring integers.
+        lower = np.minimum(np.repeat(values[::8], 8)[: info.size], self.limits(info)[1] - 1)
+        return np.asarray(np.maximum(lower + noise.integers(info.size, 0, 1), self.limits(info)[0]))
+
+
+class Ramp(_Kind, frozen=True, tag="ramp"):
+    """`start`, `start + step` and so on, starting again after `period` values."""
+
+    start: float = 0.0
+    step: float = 1.0
+    period: _Count | None = None
+    shuffled: bool = False
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        positions = noise.order(info.size) if self.shuffled else np.arange(info.size)
+        return (positions % (self.period or info.size)).astype(np.float64) * self.step + self.start
+
+
+class Planes(_Ranged, frozen=True, tag="planes"):
+    """Each slice that `axes` span has its own level, and its own spread of up to `spread`."""
+
+    axes: tuple[int, ...] | None = (-1,)
+    spread: Annotated[float, Meta(ge=0)] = 1.0
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        slices = _slices(info, self.axes)
+        levels = super().make(info.like(shape=(len(slices),)), noise)
+        spreads = noise.reals(len(slices), self.spread / 4, self.spread)
+        wobble = noise.reals(info.size, -1, 1).reshape(slices.shape)
+        values = np.empty(info.size)
+        values[slices] = wobble * spreads[:, None] + levels[:, None]
+        return values
+
+
+class WideRange(_Kind, frozen=True, tag="wide_range"):
+    """Magnitudes from 2^`min_exponent` to 2^`max_exponent`, each octave as likely as another."""
+
+    min_exponent: _Exponent = -8
+    max_exponent: _Exponent = 8
+    signed: bool = True
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        exponents = noise.integers(info.size, self.min_exponent, self.max_exponent - 1)
+        values = np.ldexp(noise.reals(info.size, 1, 2), exponents.astype(np.int32))
+        signs = noise.signs(info.size) if self.signed else 1
+        return np.asarray(values * signs + info.zero_point)
+
+
+class Choice(_Kind, frozen=True, tag="choice"):
+    """Each element is one of `values`."""
+
+    values: _Values = (0.0, 1.0)
+
+    def make(self, info: TensorInfo, noise: Noise) -> Array:
+        return np.take(
+            np.array(self.values, np.float64), noise.indices(info.size, len(self.values))
+        )
+
+
+Fill = (
+    Uniform | ExactSum | LargeOffset | TinyVariance | Constant | Outlier | Impulse | HeavyTail
+    | SpecialValues | RoundingBoundaries | Ramp | Planes | WideRange | Choice
+)  # fmt: skip
+FILL_NAMES: tuple[str, ...] = tuple(kind.__struct_config__.tag for kind in get_args(Fill))
+
+
+def generate(fill: Fill, info: TensorInfo, key: bytes) -> Array:
+    """The stored values of a tensor. They depend on nothing but the arguments."""
+    if info.size == 0:
+        return np.empty(info.shape, STORAGE[info.dtype])
+    with np.errstate(all="ignore"):
+        values = fill.make(info, Noise(key))
+        # Processors differ in whether float64 reaches float16 in one rounding or two.
+        if info.dtype in FLOATS:
+            values = values.astype(np.float32)
+        else:
+            values = np.rint(values).clip(*INTEGER_RANGE[info.dtype])
+        return values.astype(STORAGE[info.dtype], copy=False).reshape(info.shape)
+
+
+def check_fill(fill: Fill, info: TensorInfo) -> None:
+    """Raises ValueError if the fill cannot give a tensor of this type and shape."""
+    for name, given in structs.asdict(fill).items():
+        for number in given if isinstance(given, tuple) else (given,):
+            if number is not None and not isinstance(number, str):
+                _check_number(name, number, info)
+    if isinstance(fill, _Ranged):
+        low, high = fill.limits(info)
+        if low > high:
+            raise ValueError(f"low ({low:g}) is above high ({high:g})")
+        if info.dtype not in FLOATS and math.ceil(low) > high:
+            raise ValueError(f"no integer lies between {low:g} and {high:g}")
+    if isinstance(fill, ExactSum):
+        first, last, step = fill.multiples(info)
+        if first > last:
+            raise ValueError(f"no multiple of {step:g} lies between low and high")
+    if isinstance(fill, WideRange) and fill.min_exponent >= fill.max_exponent:
+        raise ValueError("min_exponent must be below max_exponent")
+
+
+def _check_number(name: str, number: float, info: TensorInfo) -> None:
+    if name == "axes":
+        if not -info.rank <= number < info.rank:
+            raise ValueError(f"axis {number} is out of range for rank {info.rank}")
+    elif not math.isfinite(number):
+        if name not in ("value", "values") or info.dtype not in FLOATS:
+            raise ValueError(f"{name} must be finite, not {number}")
+    elif name in ("low", "high", "value", "values", "offset", "start"):
+        lowest, highest = _type_limits(info)
+        if not lowest <= number <= highest:
+            raise ValueError(
+                f"{name} {number:g} is outside {info.dtype}: {lowest:g} to {highest:g}"
+            )
+
+
+def _given(value: float | None, default: float) -> float:
+    return default if value is None else value
+
+
+def _by_type(info: TensorInfo, float32: float, float16: float, integer: float) -> float:
+    return {"float32": float32, "float16": float16}.get(info.dtype, integer)
+
+
+def _type_limits(info: TensorInfo) -> tuple[float, float]:
+    if info.dtype in FLOATS:
+        largest = float(np.finfo(STORAGE[info.dtype]).max)
+        return -largest, largest
+    return INTEGER_RANGE[info.dtype]
+
+
+def _slices(info: TensorInfo, axes: tuple[int, ...] | None) -> Array:
+    """Flat indices, with one row for each slice that the axes span."""
+    spanned = range(info.rank) if axes is None else sorted({axis % info.rank for axis in axes})
+    others = [axis for axis in range(info.rank) if axis not in spanned]
+    indices = np.arange(info.size).reshape(info.shape).transpose(*others, *spanned)
+    return indices.reshape(-1, math.prod(info.shape[axis] for axis in spanned))
