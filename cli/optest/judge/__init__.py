@@ -1,0 +1,1 @@
+"""Decides whether outputs are right, and says how they are wrong."""

@@ -1,0 +1,109 @@
+"""One output against its expected values, element by element."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from optest.case import TensorInfo
+from optest.contract import Contract
+from optest.dtypes import FLOATS, INTEGER_RANGE, QUANTISED, STORAGE, Array
+from optest.ops.evaluate import round_to
+from optest.ops.signature import Expected
+
+_EXPONENT_BITS = np.int64(0x7FF << 52)
+# Half an ULP of 1, and half the gap between subnormals. The sliver on top is for the reference's
+# own rounding and, in float16, for a result that is rounded to float32 first.
+_HALF_ULP = {"float32": 2.0**-24 * (1 + 2.0**-20), "float16": 2.0**-11 * (1 + 2.0**-12)}
+_HALF_GAP = {"float32": 2.0**-150 * (1 + 2.0**-20), "float16": 2.0**-25 * (1 + 2.0**-12)}
+# The reference's own error in steps, which must not turn a whole step into less than one.
+STEP_SLACK = 1e-9
+
+
+class Comparison(NamedTuple):
+    """Arrays of one shape with at least one axis, in stored units: steps, for a quantised type."""
+
+    got: Array
+    expected: Array
+    # The largest error allowed, final rounding included.
+    limit: Array
+    # The error over the limit: above 1 where wrong, infinite where no ratio applies.
+    share: Array
+    worst: float
+
+    @property
+    def passed(self) -> bool:
+        return self.worst <= 1
+
+    @property
+    def wrong(self) -> Array:
+        return self.share > 1
+
+    def worst_finite(self) -> float:
+        if math.isfinite(self.worst):
+            return self.worst
+        return float(self.share.max(initial=0, where=np.isfinite(self.share)))
+
+
+def compare(info: TensorInfo, expected: Expected, got: Array, contract: Contract) -> Comparison:
+    """Call with NumPy's floating-point warnings off."""
+    value, got = np.atleast_1d(expected.value, got)
+    if info.dtype not in FLOATS:
+        steps, bound = in_steps(info, expected)
+        least = contract.quantised_steps - STEP_SLACK if info.dtype in QUANTISED else 0
+        limit = np.maximum(bound + (0.5 + STEP_SLACK), 0 if expected.exact else least)
+    elif expected.exact:
+        steps = round_to(info, value).astype(np.float64)
+        limit = np.zeros(value.shape) + expected.bound
+    else:
+        steps, limit = value, float_limit(info.dtype, value, expected.bound)
+    return within(info, got, steps, limit, np.asarray(expected.bound), contract)
+
+
+def in_steps(info: TensorInfo, expected: Expected) -> tuple[Array, Array]:
+    """The exact stored values of an integer output, saturated, and their bounds."""
+    steps = np.atleast_1d(expected.value) / info.scale + info.zero_point
+    low, high = INTEGER_RANGE[info.dtype]
+    saturated = np.minimum(np.maximum(steps, low), high)
+    return saturated, np.zeros(steps.shape) + expected.bound / info.scale
+
+
+def float_limit(dtype: str, value: Array, bound: Array | float) -> Array:
+    """The bound plus half an ULP of the largest result that it allows."""
+    limit: Array = np.abs(value, dtype=np.float64)
+    limit += bound
+    bits = limit.view(np.int64)
+    bits &= _EXPONENT_BITS
+    limit *= _HALF_ULP[dtype]
+    np.maximum(limit, _HALF_GAP[dtype], out=limit)
+    limit += bound
+    return limit
+
+
+def within(
+    info: TensorInfo, got: Array, expected: Array, limit: Array, bound: Array, contract: Contract
+) -> Comparison:
+    share = np.subtract(got, expected, dtype=np.float64)
+    np.abs(share, out=share)
+    share /= limit
+    worst = float(share.max(initial=0))
+    if not worst <= 1:
+        share[np.isnan(share)] = np.inf
+        share[_excused(info, got, expected, limit, bound, contract) & (share > 1)] = 0
+        worst = float(share.max())
+    return Comparison(got, expected, limit, share, worst)
+
+
+def _excused(
+    info: TensorInfo, got: Array, expected: Array, limit: Array, bound: Array, contract: Contract
+) -> Array:
+    """Elements that are right although their difference says otherwise."""
+    excused: Array = (got == expected) | np.isinf(bound)
+    excused |= np.isnan(expected) & (np.isnan(got) | (contract.nan == "unspecified"))
+    if info.dtype in FLOATS:
+        storage = STORAGE[info.dtype]
+        overflows = (expected + np.copysign(bound, expected)).astype(storage)
+        excused |= np.isinf(got) & (got == overflows)
+        if contract.flush_to_zero:
+            excused |= (got == 0) & (np.abs(expected) - limit < np.finfo(storage).smallest_normal)
+    return excused

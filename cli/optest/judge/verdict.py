@@ -1,0 +1,129 @@
+"""The verdict on the outputs of one call."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from optest.case import Case, TensorInfo
+from optest.contract import Contract
+from optest.dtypes import FLOATS, QUANTISED, STORAGE, Array
+from optest.findings import Judgement, Mismatch
+from optest.judge.bias import find_bias
+from optest.judge.compare import STEP_SLACK, Comparison, compare, in_steps, within
+from optest.judge.diagnosis import diagnose
+from optest.judge.mismatch import describe
+from optest.ops.signature import Expected
+
+# (atol, rtol) for typed values, which have few digits.
+_NNAPI_TOLERANCE = {
+    "float32": (1e-5, 5 * 2.0**-23),
+    "float16": (5 * 2.0**-10, 5 * 2.0**-10),
+    **dict.fromkeys(QUANTISED, (1.0, 0.0)),
+}
+
+
+def judge(
+    case: Case,
+    expected: Mapping[str, Expected],
+    outputs: Mapping[str, Array],
+    contract: Contract,
+    *,
+    unwritten: Mapping[str, Array] | None = None,
+) -> Judgement:
+    """`unwritten` marks the elements that the kernel left alone, which fail whatever they hold."""
+    if problem := _malformed(case, outputs):
+        return Judgement(passed=False, message=problem)
+    worst = 0.0
+    with np.errstate(all="ignore"):
+        for name, info in case.outputs.items():
+            comparison = compare(info, expected[name], outputs[name], contract)
+            worst = max(worst, comparison.worst_finite())
+            untouched = unwritten.get(name) if unwritten else None
+            if untouched is not None:
+                untouched = untouched.reshape(comparison.share.shape)
+                if untouched.any():
+                    comparison.share[untouched] = np.inf
+                    comparison = comparison._replace(worst=np.inf)
+            if not comparison.passed:
+                mismatch = describe(name, info, comparison, comparison.wrong)
+                return Judgement(
+                    passed=False,
+                    message=_summary(info, mismatch, "wrong"),
+                    error=comparison.worst_finite() or None,
+                    mismatch=mismatch,
+                    diagnosis=diagnose(case, name, comparison, untouched, contract),
+                )
+            # A backend that declares more than one step does not promise to round to nearest.
+            rounds_to_nearest = info.dtype in QUANTISED and contract.quantised_steps == 1
+            if rounds_to_nearest and (bias := find_bias(info, expected[name], comparison.got)):
+                return _biased(name, info, comparison, *bias)
+    return Judgement(passed=True, error=worst)
+
+
+def judge_typed(
+    case: Case,
+    expected: Mapping[str, Expected],
+    outputs: Mapping[str, Array],
+    typed: Mapping[str, Array],
+    contract: Contract,
+    tolerance: tuple[float, float] | None,
+) -> Judgement:
+    """Checks the stored values typed in a spec, within the bound plus (atol, rtol) or NNAPI's."""
+    if problem := _malformed(case, outputs):
+        return Judgement(passed=False, message=problem)
+    worst = 0.0
+    with np.errstate(all="ignore"):
+        for name, values in typed.items():
+            info = case.outputs[name]
+            exact = compare(info, expected[name], outputs[name], contract)
+            values = np.reshape(values, exact.got.shape)
+            atol, rtol = tolerance or _NNAPI_TOLERANCE.get(info.dtype, (0.0, 0.0))
+            if info.dtype in FLOATS:
+                limit = np.where(np.isfinite(exact.expected), exact.limit, 0)
+            else:
+                limit = in_steps(info, expected[name])[1] + contract.quantised_steps - 1
+                limit += STEP_SLACK
+            limit += atol + rtol * np.abs(np.nan_to_num(values, posinf=0, neginf=0))
+            bound = np.asarray(expected[name].bound)
+            comparison = within(info, exact.got, values, limit, bound, contract)
+            worst = max(worst, comparison.worst_finite())
+            if not comparison.passed:
+                mismatch = describe(name, info, comparison, comparison.wrong)
+                message = _summary(info, mismatch, "unlike the typed values")
+                return Judgement(passed=False, message=message, error=worst, mismatch=mismatch)
+    return Judgement(passed=True, error=worst)
+
+
+def _malformed(case: Case, outputs: Mapping[str, Array]) -> str:
+    for name, info in case.outputs.items():
+        if name not in outputs:
+            return f"output {name!r} is missing"
+        got = outputs[name]
+        if got.dtype != STORAGE[info.dtype]:
+            return f"{name} has type {got.dtype}, not {STORAGE[info.dtype]}"
+        if got.shape != info.shape:
+            return f"{name} has shape {list(got.shape)}, not {list(info.shape)}"
+    extra = [name for name in outputs if name not in case.outputs]
+    return f"{case.op} has no output {extra[0]!r}" if extra else ""
+
+
+def _summary(info: TensorInfo, mismatch: Mismatch, fault: str) -> str:
+    worst = mismatch.worst[0]
+    share = f" ({worst.error:.3g} times the bound)" if worst.error else ""
+    return (
+        f"{mismatch.wrong} of {info.size} elements {fault}; {mismatch.output}{list(worst.index)} "
+        f"is {worst.got}, expected {worst.expected}{share}"
+    )
+
+
+def _biased(
+    name: str, info: TensorInfo, comparison: Comparison, direction: str, misrounded: Array
+) -> Judgement:
+    mismatch = describe(name, info, comparison, misrounded)
+    return Judgement(
+        passed=False,
+        message=f"{name} is biased: {mismatch.wrong} of {info.size} elements miss the nearest step",
+        error=comparison.worst,
+        mismatch=mismatch,
+        diagnosis=f"rounded {direction}, not to nearest",
+    )
