@@ -15,8 +15,12 @@ static inline const char *read_activation(const optest_call *call, activation *r
     return range->low <= range->high ? NULL : "activation must have low <= high";
 }
 
-static inline bool activation_clamps(activation range) {
-    return range.low > -__builtin_inff() || range.high < __builtin_inff();
+typedef enum { CLAMP_NONE, CLAMP_LOW, CLAMP_BOTH } clamp_sides;
+
+/* Clamping to an infinite limit changes nothing, so a kernel may leave it out. */
+static inline clamp_sides sides_to_clamp(activation range) {
+    if (range.high < __builtin_inff()) return CLAMP_BOTH;
+    return range.low > -__builtin_inff() ? CLAMP_LOW : CLAMP_NONE;
 }
 
 #endif

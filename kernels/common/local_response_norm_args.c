@@ -47,5 +47,7 @@ const char *read_local_response_norm_args(const optest_call *call, local_respons
         .coefficient = optest_int(call, "scaled") ? alpha / taps : alpha,
         .beta = optest_float(call, "beta"),
     };
-    return NULL;
+    const bool finite = __builtin_isfinite(alpha) && __builtin_isfinite(args->beta) &&
+                        __builtin_isfinite(args->bias);
+    return finite ? NULL : "alpha, beta and bias must be finite";
 }

@@ -28,6 +28,7 @@ static const char *read_shared_args(const optest_call *call, int min_rank,
         .beta.fallback = 0.0f,
         .epsilon = optest_float(call, "epsilon"),
     };
+    if (!__builtin_isfinite(args->epsilon)) return "epsilon must be finite";
     split_dimensions(input, nhwc, args);
     return read_activation(call, &args->activation);
 }
@@ -46,7 +47,7 @@ static bool read_parameter(const optest_call *call, const char *name, size_t cha
 const char *read_batch_norm_args(const optest_call *call, normalization_args *args) {
     const char *problem = read_shared_args(call, 2, args);
     if (problem) return problem;
-    if (!(args->epsilon >= 0.0f)) return "epsilon must not be negative";
+    if (args->epsilon < 0.0f) return "epsilon must not be negative";
     if (!optest_input(call, "mean") || !optest_input(call, "variance")) {
         return "mean and variance are required";
     }
@@ -62,7 +63,7 @@ const char *read_batch_norm_args(const optest_call *call, normalization_args *ar
 const char *read_instance_norm_args(const optest_call *call, normalization_args *args) {
     const char *problem = read_shared_args(call, 3, args);
     if (problem) return problem;
-    if (!(args->epsilon > 0.0f)) return "epsilon must be above 0";
+    if (args->epsilon <= 0.0f) return "epsilon must be above 0";
     if (!read_parameter(call, "gamma", args->channels, true, &args->gamma) ||
         !read_parameter(call, "beta", args->channels, true, &args->beta)) {
         return "gamma and beta must have the input's type and one value, or one per channel";

@@ -28,28 +28,32 @@ INLINE float32x4_t channel_scale(float32x4_t gamma, float32x4_t variance, float 
     return divide_by_sqrt(gamma, vaddq_f32(variance, vdupq_n_f32(epsilon)));
 }
 
+/* vmax and vmin pass a NaN on, where vmaxnm and vminnm would replace it with the limit. */
 INLINE void transform_rows(const normalization_args *args, strip s, column_transform t,
-                           bool clamped, optest_dtype type) {
+                           clamp_sides sides, optest_dtype type) {
     const void *input = args->input;
     void *output = args->output;
-    const activation range = args->activation;
+    const float32x4_t low = vdupq_n_f32(args->activation.low);
+    const float32x4_t high = vdupq_n_f32(args->activation.high);
     for (size_t row = 0; row < s.rows; row++) {
         block x = load_row(input, s, row, type);
         FOR_EACH_VECTOR(v, s) {
             const float32x4_t centred = vsubq_f32(x.val[v], t.mean.val[v]);
             x.val[v] = vfmaq_f32(t.beta.val[v], centred, t.scale.val[v]);
-            if (clamped) x.val[v] = clamp(x.val[v], range.low, range.high);
+            if (sides != CLAMP_NONE) x.val[v] = vmaxq_f32(x.val[v], low);
+            if (sides == CLAMP_BOTH) x.val[v] = vminq_f32(x.val[v], high);
         }
         store_row(output, s, row, x, type);
     }
 }
 
+/* Only wide strips do enough work to earn a loop for each kind of activation. */
 INLINE void transform_strip(const normalization_args *args, strip s, column_transform t,
                             optest_dtype type) {
-    if (activation_clamps(args->activation)) {
-        transform_rows(args, s, t, true, type);
-    } else {
-        transform_rows(args, s, t, false, type);
+    switch (s.vectors == BLOCK_VECTORS ? sides_to_clamp(args->activation) : CLAMP_BOTH) {
+    case CLAMP_NONE: transform_rows(args, s, t, CLAMP_NONE, type); break;
+    case CLAMP_LOW: transform_rows(args, s, t, CLAMP_LOW, type); break;
+    case CLAMP_BOTH: transform_rows(args, s, t, CLAMP_BOTH, type); break;
     }
 }
 

@@ -102,7 +102,7 @@ INLINE void store_block(void *data, size_t index, size_t lanes, block x, optest_
 
 /* Arithmetic. */
 
-/* vmax and vmin pass a NaN on, where vmaxnm and vminnm would replace it with the limit. */
+/* Passes a NaN on. */
 INLINE float32x4_t clamp(float32x4_t x, float low, float high) {
     return vminq_f32(vmaxq_f32(x, vdupq_n_f32(low)), vdupq_n_f32(high));
 }
