@@ -32,20 +32,22 @@ static const float exp2_series[EXP2_TERMS] = {
 /* An exponent, and its powers of the bases that have no finite logarithm, as C's pow has them. */
 typedef struct {
     float value;
-    float of_zero, of_infinity, of_nan, of_minus_one;
+    float of_zero, of_infinity, of_minus_infinity, of_nan, of_minus_one;
 } exponent;
 
 static inline exponent describe_exponent(float y) {
     const float infinity = __builtin_inff(), nan = __builtin_nanf("");
-    if (y == 0.0f) return (exponent){y, 1.0f, 1.0f, 1.0f, 1.0f};
+    if (y == 0.0f) return (exponent){y, 1.0f, 1.0f, 1.0f, 1.0f, 1.0f};
     /* From 2^24 up, every float is an even integer. */
     const bool huge = !(__builtin_fabsf(y) < 0x1p24f);
     const bool integer = huge || (float)(int32_t)y == y;
     const bool odd = !huge && (int32_t)y % 2 != 0;
+    const float of_infinity = y > 0.0f ? infinity : 0.0f;
     return (exponent){
         .value = y,
         .of_zero = y > 0.0f ? 0.0f : infinity,
-        .of_infinity = y > 0.0f ? infinity : 0.0f,
+        .of_infinity = of_infinity,
+        .of_minus_infinity = odd ? -of_infinity : of_infinity,
         .of_nan = nan,
         .of_minus_one = integer ? (odd ? -1.0f : 1.0f) : nan,
     };

@@ -59,11 +59,14 @@ multiply_by_unusual_power(float32x4_t x, float32x4_t base, const exponent *y) {
     logarithm log = split_log2(vbslq_f32(subnormal, vmulq_n_f32(size, 0x1p24f), size));
     log.whole = vsubq_f32(log.whole, vbslq_f32(subnormal, vdupq_n_f32(24.0f), zero));
 
-    const uint32x4_t infinite = vceqq_f32(size, vdupq_n_f32(__builtin_inff()));
+    const float32x4_t infinity = vdupq_n_f32(__builtin_inff()),
+                      minus_infinity = vnegq_f32(infinity);
     float32x4_t result = multiply_by_exp2(x, log, y->value);
     result = vbslq_f32(vceqq_f32(size, zero), vmulq_n_f32(x, y->of_zero), result);
-    result = vbslq_f32(infinite, vmulq_n_f32(x, y->of_infinity), result);
     result = vbslq_f32(vcltq_f32(base, zero), vmulq_n_f32(result, y->of_minus_one), result);
+    result = vbslq_f32(vceqq_f32(base, infinity), vmulq_n_f32(x, y->of_infinity), result);
+    result =
+        vbslq_f32(vceqq_f32(base, minus_infinity), vmulq_n_f32(x, y->of_minus_infinity), result);
     return vbslq_f32(vceqq_f32(base, base), result, vmulq_n_f32(x, y->of_nan));
 }
 
