@@ -56,6 +56,7 @@ class Operator:
     # The formula, in a line.
     summary: str
     inputs: tuple[Input, ...]
+    outputs: tuple[str, ...] = ("output",)
     attrs: Mapping[str, Attr] = field(default_factory=dict)
     # The types of the lead input, which picks the kernel.
     dtypes: tuple[str, ...]
@@ -75,7 +76,8 @@ class Operator:
     aliases: tuple[str, ...] = ()
 
     def lead_input(self, inputs: Mapping[str, _Info]) -> _Info:
-        return inputs[self.lead] if self.lead else next(iter(inputs.values()))
+        """The first input stands in where an invalid case lacks the lead."""
+        return inputs.get(self.lead or "") or next(iter(inputs.values()))
 
 
 def require(condition: object, reason: str) -> None:

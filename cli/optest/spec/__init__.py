@@ -1,0 +1,1 @@
+"""YAML to cases: schema, matrix expansion and input data."""

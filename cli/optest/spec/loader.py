@@ -1,0 +1,156 @@
+"""Finds spec files and reads their tests."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from optest import project
+from optest.errors import InputError
+from optest.files.validation import Invalid, KeyPath, choose, convert
+from optest.files.yaml_file import YamlFile
+from optest.spec.matrix import WORD, Matrix
+from optest.spec.plan import ID_PREFIX, Plan, make_plan, operator_of
+from optest.spec.schema import SPEC_VERSION, TIERS, SpecDocument, TestSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Test:
+    """A test and its matrix. Its cases are numbered, and planned one at a time."""
+
+    __test__ = False
+
+    spec: TestSpec
+    matrix: Matrix
+    file: YamlFile
+    # Where it stands in the file: (document, "tests", position).
+    keys: KeyPath
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    def ids(self) -> Iterator[str]:
+        return map((ID_PREFIX + self.name).__add__, self.matrix.suffixes())
+
+    def op_name(self, index: int) -> str:
+        suffix, values = self.matrix.combination(index)
+        try:
+            return operator_of(self.spec, values).name
+        except Invalid as invalid:
+            raise self.error(invalid, suffix) from None
+
+    def plan(self, index: int) -> Plan:
+        suffix, values = self.matrix.combination(index)
+        try:
+            return make_plan(self.spec, suffix, values, self.file.path.parent)
+        except Invalid as invalid:
+            raise self.error(invalid, suffix) from None
+
+    def location(self) -> str:
+        return f"{project.shown(self.file.path)}:{self.file.line(self.keys)}"
+
+    def error(self, invalid: Invalid, suffix: str = "") -> InputError:
+        if invalid.keys == ("op",) and "op" not in self._written():
+            return self.file.error((self.keys[0], "op"), str(invalid))
+        return self.file.error((*self.keys, *invalid.keys), f"{self.name}{suffix}: {invalid}")
+
+    def _written(self) -> Any:
+        document, _, position = self.keys
+        return self.file.documents[int(document)]["tests"][position]
+
+
+def spec_files(paths: Sequence[Path] = ()) -> list[Path]:
+    """The files in `paths`; without any, the bundled specs and the project's."""
+    if not paths:
+        # A project's file replaces the bundled one of the same name.
+        by_name: dict[Path, list[Path]] = {}
+        for folder in (project.BUNDLED / "specs", project.root() / "specs"):
+            found: dict[Path, list[Path]] = {}
+            for path in _yaml_files_in(folder):
+                found.setdefault(path.relative_to(folder).with_suffix(""), []).append(path)
+            by_name |= found
+        return [path for name in sorted(by_name) for path in by_name[name]]
+    files: dict[Path, Path] = {}
+    for path in paths:
+        inside = _yaml_files_in(path) if path.is_dir() else [path]
+        if not inside:
+            raise InputError.at(path, None, "this folder has no .yaml or .yml file")
+        for file in inside:
+            files.setdefault(file.resolve(), file.absolute())
+    return list(files.values())
+
+
+def load_tests(paths: Sequence[Path] = ()) -> list[Test]:
+    """Raises one InputError that lists every problem found."""
+    tests, errors = read_tests(spec_files(paths))
+    if errors:
+        raise InputError.joined(errors)
+    return tests
+
+
+def read_tests(files: Iterable[Path]) -> tuple[list[Test], list[InputError]]:
+    """The readable tests, and what is wrong with the others."""
+    tests: list[Test] = []
+    errors: list[InputError] = []
+    for path in files:
+        try:
+            file = YamlFile.load(path)
+            if not file.documents:
+                raise InputError.at(project.shown(path), 1, "the file is empty; it needs `tests`")
+        except InputError as error:
+            errors.append(error)
+            continue
+        for number in range(len(file.documents)):
+            tests += _tests_in(file, number, errors)
+    return tests, errors + _collisions(tests)
+
+
+def _yaml_files_in(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in project.YAML_SUFFIXES and not path.name.startswith(".")
+    )
+
+
+def _tests_in(file: YamlFile, number: int, errors: list[InputError]) -> Iterator[Test]:
+    try:
+        document = convert(file.documents[number], SpecDocument)
+        if document.version != SPEC_VERSION:
+            cause = f"this optest reads spec version {SPEC_VERSION}, not {document.version}"
+            raise Invalid(("version",), cause)
+    except Invalid as invalid:
+        errors.append(file.error((number, *invalid.keys), str(invalid)))
+        return
+    for position, written in enumerate(document.tests):
+        keys = (number, "tests", position)
+        try:
+            spec = convert(written, TestSpec)
+            if not WORD.fullmatch(spec.name):
+                raise Invalid(("name",), f"{spec.name!r} may only have letters, digits and _")
+            tier = choose(spec.tier, TIERS, ("tier",))
+            spec = structs.replace(spec, op=spec.op or document.op, tier=tier)
+            yield Test(spec, Matrix.parse(spec.matrix or {}), file, keys)
+        except Invalid as invalid:
+            errors.append(file.error((*keys, *invalid.keys), str(invalid)))
+
+
+def _collisions(tests: list[Test]) -> list[InputError]:
+    errors = []
+    by_name: dict[str, Test] = {}
+    by_id: dict[str, Test] = {}
+    for test in tests:
+        if (first := by_name.setdefault(test.name, test)) is not test:
+            cause = f"duplicate test name, first at {first.location()}; rename one"
+            errors.append(test.error(Invalid(("name",), cause)))
+            continue
+        for case_id in test.ids():
+            if case_id in by_id:
+                cause = f"the id {case_id} is also made at {by_id[case_id].location()}"
+                errors.append(test.error(Invalid((), f"{cause}; rename a test or a value")))
+                break
+            by_id[case_id] = test
+    return errors

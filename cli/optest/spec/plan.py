@@ -1,0 +1,137 @@
+"""One fully described case, whose data is made only when it runs."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from optest.case import Case, TensorInfo
+from optest.dtypes import Array
+from optest.errors import Rejected, suggestion
+from optest.files.validation import Invalid, convert
+from optest.ops.evaluate import check_outputs, infer_outputs
+from optest.ops.registry import operator_named
+from optest.ops.signature import Operator
+from optest.spec.attributes import read_attributes
+from optest.spec.matrix import Substitution
+from optest.spec.schema import TestSpec
+from optest.spec.tensors import Source, Surroundings, read_input, read_output
+
+ID_PREFIX = "GeneratedTests."
+MAX_INPUTS = 32
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    id: str
+    # The name of the test whose matrix it comes from.
+    test: str
+    op: Operator
+    inputs: dict[str, Source]
+    outputs: dict[str, TensorInfo]
+    attrs: dict[str, Any]
+    tags: tuple[str, ...] = ()
+    rejected: bool = False
+    # Stored values typed under `outputs`, and their (atol, rtol).
+    typed: dict[str, Array] = {}
+    tolerance: tuple[float, float] | None = None
+
+    @property
+    def lead(self) -> TensorInfo:
+        """The input whose type picks the kernel."""
+        return self.op.lead_input({name: source.info for name, source in self.inputs.items()})
+
+    def case(self, seed: int = 0) -> Case:
+        inputs = {
+            name: source.tensor(f"{self.id}\0{seed}\0{name}".encode())
+            for name, source in self.inputs.items()
+        }
+        return Case(
+            id=self.id, op=self.op.name, inputs=inputs, outputs=self.outputs, attrs=self.attrs
+        )
+
+
+def plan_of(test: Mapping[str, Any], folder: Path = Path()) -> Plan:
+    """The plan of a test with `name` and `op` and no matrix. Raises Invalid."""
+    return make_plan(convert(test, TestSpec), "", {}, folder)
+
+
+def operator_of(test: TestSpec, values: Mapping[str, Any]) -> Operator:
+    if test.op is None:
+        raise Invalid((), "no operator: give `op` in the test or at the top of the file")
+    try:
+        return operator_named(convert(Substitution(values).apply(test.op, ("op",)), str, ("op",)))
+    except LookupError as error:
+        raise Invalid(("op",), str(error)) from None
+
+
+def make_plan(test: TestSpec, suffix: str, values: Mapping[str, Any], folder: Path) -> Plan:
+    """Raises Invalid, with keys that start inside the test."""
+    op, put_in = operator_of(test, values), Substitution(values).apply
+    attrs = read_attributes(op, put_in(test.attrs or {}, ("attrs",)))
+    around = Surroundings(folder, "nchw" if attrs.get("layout") == "nchw" else "nhwc")
+    inputs = _read_inputs(op, put_in(test.inputs, ("inputs",)), around)
+    described = {name: source.info for name, source in inputs.items()}
+    written = put_in(test.outputs or {}, ("outputs",))
+    try:
+        if test.rejected:
+            defaults = dict.fromkeys(op.outputs, next(iter(described.values())).like())
+        else:
+            defaults = infer_outputs(op, described, attrs)
+        outputs, typed = _read_outputs(op, written, defaults, around)
+        if not test.rejected:
+            check_outputs(op, defaults, outputs)
+    except Rejected as error:
+        cause = f"not a valid {op.name}: {error}; add `rejected: true` if that is the point"
+        raise Invalid((), cause) from None
+    return Plan(
+        id=ID_PREFIX + test.name + suffix,
+        test=test.name,
+        op=op,
+        inputs=inputs,
+        outputs=outputs,
+        attrs=attrs,
+        tags=tuple(dict.fromkeys((*test.tags, "negative"))) if test.rejected else test.tags,
+        rejected=test.rejected,
+        typed=typed,
+        tolerance=test.tolerance and (test.tolerance.atol, test.tolerance.rtol),
+    )
+
+
+def _read_inputs(op: Operator, written: dict[str, Any], around: Surroundings) -> dict[str, Source]:
+    """In the signature's order, whatever the spec's."""
+    names: list[str] = []
+    for declared in op.inputs:
+        if not declared.variadic:
+            names.append(declared.name)
+            continue
+        numbered = sum(bool(re.fullmatch(rf"{declared.name}\d+", name)) for name in written)
+        names += (f"{declared.name}{index}" for index in range(max(numbered, 1)))
+    for name in written.keys() - map(str.lower, names):
+        cause = f"{op.name} has no input {name!r}{suggestion(name, names)}"
+        raise Invalid(("inputs", name), cause)
+    inputs: dict[str, Source] = {}
+    first = None
+    for name in names:
+        if (tensor := written.get(name.lower())) is not None:
+            inputs[name] = read_input(tensor, first, around, ("inputs", name))
+            first = first or inputs[name].info
+    if not 0 < len(inputs) <= MAX_INPUTS:
+        raise Invalid(("inputs",), f"a test has 1 to {MAX_INPUTS} inputs, not {len(inputs)}")
+    return inputs
+
+
+def _read_outputs(
+    op: Operator, written: dict[str, Any], defaults: dict[str, TensorInfo], around: Surroundings
+) -> tuple[dict[str, TensorInfo], dict[str, Array]]:
+    for name in written.keys() - map(str.lower, defaults):
+        cause = f"{op.name} has no output {name!r}{suggestion(name, defaults)}"
+        raise Invalid(("outputs", name), cause)
+    outputs, typed = {}, {}
+    for name, default in defaults.items():
+        keys = ("outputs", name)
+        outputs[name], values = read_output(written.get(name.lower()), default, around, keys)
+        if values is not None:
+            typed[name] = values.astype(float)
+    return outputs, typed
