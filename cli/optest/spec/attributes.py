@@ -27,7 +27,7 @@ def read_attributes(op: Operator, written: Mapping[str, Any]) -> dict[str, Any]:
     for name in unread:
         cause = f"{op.name} has no attribute {name!r}{suggestion(name, op.attrs)}"
         raise Invalid(("attrs", name), cause)
-    return {name: _read(op.attrs[name], value, ("attrs", name)) for name, value in given.items()}
+    return {name: read_attribute(op.attrs[name], value, ("attrs", name)) for name, value in given.items()}
 
 
 def to_float32(value: float, keys: KeyPath) -> float:
@@ -38,7 +38,7 @@ def to_float32(value: float, keys: KeyPath) -> float:
     return rounded
 
 
-def _read(attr: Attr, value: Any, keys: KeyPath) -> Any:
+def read_attribute(attr: Attr, value: Any, keys: KeyPath) -> Any:
     if value is None:
         value = attr.default
     if value is REQUIRED:

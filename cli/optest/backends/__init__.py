@@ -1,0 +1,1 @@
+"""Manifests, toolchains, launchers, workers and the embedded emulator."""

@@ -1,0 +1,171 @@
+"""A backend that is ready to start: built, with its launcher chosen."""
+
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from optest import project
+from optest.backends.discovery import Definition, find_backend
+from optest.backends.reply import Identity
+from optest.backends.targets import (
+    DEFAULT_VECTOR_LENGTHS,
+    HOST_ARCHITECTURE,
+    TARGETS,
+    VECTOR_LENGTHS,
+)
+from optest.case import Case
+from optest.errors import InputError, Unavailable, suggestion
+from optest.ops.signature import Operator
+from optest.results import BackendInfo
+from optest.variant import Variant
+
+if TYPE_CHECKING:
+    from optest.backends.build import Notify
+    from optest.backends.native_worker import NativeProgram
+    from optest.backends.python_worker import PythonProgram
+
+
+@dataclass(frozen=True)
+class BackendChoice:
+    """The backend flags of a command. Whatever is None is left to the manifest."""
+
+    backend: str
+    target: str | None = None
+    launcher: str | None = None
+    compiler: str | None = None
+    # "all" is every length that the CPU has; listed lengths must all be there.
+    vl: tuple[int, ...] | Literal["all"] | None = None
+    options: Mapping[str, str] = field(default_factory=dict)
+
+    def arguments(self) -> list[str]:
+        """As command-line flags, but for the vector length."""
+        named = {"--target": self.target, "--launcher": self.launcher, "--compiler": self.compiler}
+        words = ["--backend", self.backend]
+        words += (word for flag, value in named.items() if value for word in (flag, value))
+        words += (word for item in self.options.items() for word in ("--option", "=".join(item)))
+        return words
+
+
+@dataclass(frozen=True)
+class Backend:
+    choice: BackendChoice
+    definition: Definition
+    program: "NativeProgram | PythonProgram"
+    launcher: str
+    compiler: str
+
+    @property
+    def target(self) -> str:
+        return self.definition.manifest.target
+
+    def check(self, identity: Identity) -> None:
+        """Raises Unavailable if the CPU that the worker found cannot run this backend."""
+        where = f"the CPU of the {self.launcher} launcher"
+        if missing := self.lacking(self.definition.manifest.features, identity):
+            raise Unavailable(f"{self.definition.name} needs {missing}, which {where} lacks")
+        if _is_scalable(self.definition):
+            asked = self.choice.vl if isinstance(self.choice.vl, tuple) else ()
+            absent = [bits for bits in asked if bits not in identity.vector_lengths]
+            if absent or not identity.vector_lengths:
+                lengths = ", ".join(map(str, absent or DEFAULT_VECTOR_LENGTHS))
+                raise Unavailable(f"{where} has no vector length of {lengths} bits")
+
+    def lacking(self, features: tuple[str, ...], identity: Identity) -> str:
+        """Those of the features that the worker's CPU lacks, in words."""
+        if self.target != "aarch64":
+            return ""
+        return " and ".join(name for name in features if name not in identity.features)
+
+    def info(self, identity: Identity) -> BackendInfo:
+        return BackendInfo(
+            name=self.definition.name,
+            target=self.target,
+            architecture=TARGETS[self.target].architecture,
+            compiler=self.compiler,
+            launcher=self.launcher,
+            library=identity.library,
+            version=identity.version,
+            contract=self.definition.manifest.contract.loosened(),
+        )
+
+    def variants(self, op: Operator, case: Case, identity: Identity) -> list[Variant]:
+        """Each way to run the case. Only its descriptors are read."""
+        manifest = self.definition.manifest
+        ways = [Variant()]
+        if op.name in manifest.in_place and (source := case.inputs.get(op.in_place or "")):
+            output = next(iter(case.outputs.values()))
+            if (source.dtype, source.shape) == (output.dtype, output.shape):
+                ways.append(Variant(in_place=True))
+        if manifest.buffers.padded:
+            ways.append(Variant(buffers="padded"))
+        if manifest.buffers.misaligned:
+            ways.append(Variant(buffers="misaligned"))
+        return [
+            Variant(target=self.target, vl=bits, in_place=way.in_place, buffers=way.buffers)
+            for bits in identity.vector_lengths or (None,)
+            for way in ways
+        ]
+
+
+def prepare(choice: BackendChoice, notify: "Notify" = lambda line: None) -> Backend:
+    """Finds and builds the backend. `notify` gets progress lines and compiler warnings."""
+    definition = find_backend(choice.backend, choice.target)
+    if choice.vl is not None and not _is_scalable(definition):
+        raise InputError(f"--vl is for SVE, and {definition.name} does not declare that feature")
+    options = _options(definition, choice)
+    if definition.manifest.python:
+        return _prepare_python(choice, definition, options)
+    return _prepare_native(choice, definition, notify)
+
+
+def _options(definition: Definition, choice: BackendChoice) -> dict[str, str]:
+    declared = {name: str(value) for name, value in definition.manifest.options.items()}
+    if definition.manifest_path:
+        for name in choice.options.keys() - declared.keys():
+            raise InputError(f"{definition.name} has no option {name!r}{suggestion(name, declared)}")
+    return declared | dict(choice.options)
+
+
+def _prepare_python(
+    choice: BackendChoice, definition: Definition, options: dict[str, str]
+) -> Backend:
+    from optest.backends.python_worker import PythonProgram
+
+    if (choice.target or "host", choice.launcher or "native") != ("host", "native"):
+        raise InputError(
+            f"{definition.name} is Python, and runs on this {HOST_ARCHITECTURE} machine: "
+            "it takes no --target or --launcher"
+        )
+    file = definition.folder / str(definition.manifest.python)
+    if not file.is_file():
+        raise definition.error("python", f"{file} does not exist")
+    program = PythonProgram(file, options, project.root())
+    return Backend(choice, definition, program, "native", f"Python {platform.python_version()}")
+
+
+def _prepare_native(choice: BackendChoice, definition: Definition, notify: "Notify") -> Backend:
+    from optest.backends.build import build, sysroot_of, toolchain_for
+    from optest.backends.launchers import find_launcher
+    from optest.backends.memory import Arrangement
+    from optest.backends.native_worker import NativeProgram
+
+    manifest = definition.manifest
+    toolchain = toolchain_for(definition, choice.compiler)
+    name = choice.launcher or manifest.launcher
+    launcher = find_launcher(name, toolchain.target, manifest.features, sysroot_of(definition))
+    lengths: tuple[int, ...] = ()
+    if _is_scalable(definition):
+        lengths = VECTOR_LENGTHS if choice.vl == "all" else choice.vl or DEFAULT_VECTOR_LENGTHS
+    program = NativeProgram(
+        str(build(definition, toolchain, notify)),
+        launcher,
+        Arrangement(manifest.buffers.alignment, manifest.contract.overread_bytes),
+        lengths,
+    )
+    return Backend(choice, definition, program, launcher.name, toolchain.version)
+
+
+def _is_scalable(definition: Definition) -> bool:
+    manifest = definition.manifest
+    return manifest.target == "aarch64" and not {"sve", "sve2"}.isdisjoint(manifest.features)

@@ -1,0 +1,101 @@
+"""The emulated CPU and its memory."""
+
+import ctypes
+import mmap
+from typing import Any, NamedTuple
+
+import unicorn
+from unicorn import arm64_const as arm64
+
+PAGE = 4096
+READ, WRITE, EXECUTE = 1, 2, 4
+
+# AT_HWCAP: fp, asimd, atomics, fphp, asimdhp, asimdrdm, asimddp and sve. Unicorn has no SVE2.
+CAPABILITIES = sum(1 << bit for bit in (0, 1, 8, 9, 10, 12, 20, 22))
+
+# (op1, CRn, CRm, op2) of system registers whose op0 is 3.
+_CPTR_EL3 = (6, 1, 1, 2)
+_ZCR_EL1_TO_EL3 = ((0, 1, 2, 0), (4, 1, 2, 0), (6, 1, 2, 0))
+_FIRST_MAPPING = 1 << 36
+
+
+class _Region(NamedTuple):
+    start: int
+    end: int
+    protection: int
+    memory: memoryview
+
+
+class Machine:
+    def __init__(self) -> None:
+        self.cpu: Any = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
+        self.cpu.ctl_set_cpu_model(arm64.UC_CPU_ARM64_MAX)
+        self._regions: list[_Region] = []
+        self._next_mapping = _FIRST_MAPPING
+        # Stop floating-point and SVE instructions from trapping.
+        self.cpu.reg_write(arm64.UC_ARM64_REG_CPACR_EL1, 3 << 20 | 3 << 16)
+        self._write_system_register(_CPTR_EL3, 1 << 8)
+        self.set_vector_length(512)
+
+    def set_vector_length(self, bits: int) -> None:
+        for register in _ZCR_EL1_TO_EL3:
+            self._write_system_register(register, bits // 128 - 1)
+
+    def map(self, size: int, protection: int, start: int | None = None) -> int:
+        """Zeroed memory at `start`, or at an address that has never been used."""
+        size = page_ceiling(size)
+        memory = memoryview(mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS))
+        if start is None:
+            start, self._next_mapping = self._next_mapping, self._next_mapping + size + PAGE
+        self.unmap(start, size)
+        self._attach(_Region(start, start + size, protection, memory))
+        return start
+
+    def unmap(self, start: int, size: int) -> None:
+        self._detach(start, start + page_ceiling(size))
+
+    def protect(self, start: int, size: int, protection: int) -> None:
+        for region in self._detach(start, start + page_ceiling(size)):
+            self._attach(region._replace(protection=protection))
+
+    def view(self, address: int, size: int) -> memoryview:
+        """Guest memory, without a copy. Raises LookupError unless it is in one mapping."""
+        for start, end, protection, memory in reversed(self._regions):
+            if start <= address <= end - size and protection:
+                return memory[address - start : address - start + size]
+        raise LookupError(address)
+
+    def _attach(self, region: _Region) -> None:
+        self._regions.append(region)
+        # Unicorn misses a vector load that straddles into an inaccessible page, but not one that
+        # straddles into an unmapped page. So inaccessible regions stay unknown to it.
+        if region.protection:
+            pointer = ctypes.addressof(ctypes.c_char.from_buffer(region.memory))
+            self.cpu.mem_map_ptr(region.start, len(region.memory), region.protection, pointer)
+
+    def _detach(self, start: int, end: int) -> list[_Region]:
+        """Removes and returns the parts of regions that lie in the range."""
+        removed = []
+        for region in [item for item in self._regions if item.start < end and start < item.end]:
+            self._regions = [item for item in self._regions if item is not region]
+            if region.protection:
+                self.cpu.mem_unmap(region.start, len(region.memory))
+            low, high = max(start, region.start), min(end, region.end)
+            removed.append(_part(region, low, high))
+            for rest in (_part(region, region.start, low), _part(region, high, region.end)):
+                if rest.start < rest.end:
+                    self._attach(rest)
+        return removed
+
+    def _write_system_register(self, register: tuple[int, int, int, int], value: int) -> None:
+        op1, crn, crm, op2 = register
+        self.cpu.reg_write(arm64.UC_ARM64_REG_CP_REG, (crn, crm, 3, op1, op2, value))
+
+
+def page_ceiling(size: int) -> int:
+    return -(-size // PAGE) * PAGE
+
+
+def _part(region: _Region, start: int, end: int) -> _Region:
+    memory = region.memory[start - region.start : end - region.start]
+    return _Region(start, end, region.protection, memory)

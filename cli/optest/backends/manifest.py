@@ -1,0 +1,105 @@
+"""backend.yaml: what a backend is made of, and what it promises."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, structs
+
+from optest.backends.supports import Supports, read_supports
+from optest.backends.targets import FEATURES, TARGETS
+from optest.contract import STRICT, Contract
+from optest.errors import InputError
+from optest.files.validation import Invalid, choose, convert
+from optest.files.yaml_file import YamlFile
+from optest.ops.registry import operator_named
+from optest.project import shown
+
+MANIFEST_VERSION = 1
+
+
+class SourceGroup(Struct, frozen=True, forbid_unknown_fields=True):
+    """Files that are compiled with more than the backend's common settings."""
+
+    path: str
+    features: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+
+
+class Buffers(Struct, frozen=True, forbid_unknown_fields=True):
+    # What the kernels need of a data pointer, in bytes, beyond its element's own alignment.
+    alignment: Annotated[int, Meta(ge=1, le=4096)] = 1
+    # Extra variants to run.
+    padded: bool = False
+    misaligned: bool = False
+
+
+class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    version: int = MANIFEST_VERSION
+    description: str = ""
+
+    python: str | None = None
+    options: dict[str, str | bool | int | float] = {}
+
+    sources: tuple[str | SourceGroup, ...] = ()
+    include: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    link_flags: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+    compiler: str | None = None
+    sysroot: str | None = None
+    target: str = "host"
+    features: tuple[str, ...] = ()
+    launcher: str | None = None
+    buffers: Buffers = Buffers()
+
+    supports: dict[str, Any] = {}
+    in_place: tuple[str, ...] = ()
+    contract: Contract = STRICT
+    # For each target, keys that replace those above.
+    targets: dict[str, dict[str, Any]] = {}
+
+
+def load_manifest(path: Path, target: str | None = None) -> tuple[Manifest, Supports]:
+    """The manifest as it applies to `target`, or to its own default target."""
+    file = YamlFile.load(path)
+    if len(file.documents) != 1:
+        raise InputError.at(shown(path), 1, "a manifest is one YAML document")
+    written, overrides = file.documents[0], {}
+    try:
+        if isinstance(written, dict) and written.get("version", 1) != MANIFEST_VERSION:
+            cause = f"this optest reads version {MANIFEST_VERSION}, not {written['version']}"
+            raise Invalid(("version",), cause)
+        manifest = convert(written, Manifest)
+        for name, section in manifest.targets.items():
+            choose(name, tuple(TARGETS), ("targets", name))
+            convert(section, Manifest, ("targets", name))
+        target = target or choose(manifest.target, tuple(TARGETS), ("target",))
+        overrides = manifest.targets.get(target, {})
+        manifest = _checked(convert(written | overrides | {"target": target}, Manifest))
+        return manifest, read_supports(manifest.supports)
+    except Invalid as invalid:
+        section = ("targets", str(target)) if invalid.keys and invalid.keys[0] in overrides else ()
+        raise file.error((0, *section, *invalid.keys), str(invalid)) from None
+
+
+def _checked(manifest: Manifest) -> Manifest:
+    if bool(manifest.python) == bool(manifest.sources):
+        raise Invalid((), "give either `python` (a file with `run`) or `sources` (C or C++)")
+    if manifest.buffers.alignment.bit_count() != 1:
+        raise Invalid(("buffers", "alignment"), "must be a power of two")
+    try:
+        in_place = tuple(operator_named(name).name for name in manifest.in_place)
+    except LookupError as error:
+        raise Invalid(("in_place",), str(error)) from None
+    sources = tuple(
+        structs.replace(group, features=_features(group.features, "sources", position, "features"))
+        if isinstance(group, SourceGroup)
+        else group
+        for position, group in enumerate(manifest.sources)
+    )
+    features = _features(manifest.features, "features")
+    return structs.replace(manifest, features=features, sources=sources, in_place=in_place)
+
+
+def _features(written: tuple[str, ...], *keys: str | int) -> tuple[str, ...]:
+    return tuple(choose(name, tuple(FEATURES), keys) for name in written)

@@ -1,0 +1,51 @@
+"""What a worker says of itself, and of one case."""
+
+from enum import Enum
+from typing import Protocol
+
+from msgspec import Struct
+
+from optest.case import Case
+from optest.dtypes import Array
+from optest.variant import Variant
+
+
+class Status(Enum):
+    OK = "ok"
+    REJECTED = "rejected"
+    UNSUPPORTED = "unsupported"
+    # It raised, reported a failure, or damaged memory that was not its own.
+    ERROR = "error"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+
+
+class Reply(Struct):
+    status: Status
+    message: str = ""
+    # A native kernel runs twice. If the two runs differ, both sets of outputs are here.
+    attempts: list[dict[str, Array]] = []
+    # For each output that has any, the elements that were never written.
+    unwritten: dict[str, Array] = {}
+    printed: str = ""
+
+
+class Identity(Struct, frozen=True):
+    """What really runs, as the worker reports it on starting."""
+
+    library: str = ""
+    version: str = ""
+    features: frozenset[str] = frozenset()
+    # Those of the wanted SVE lengths that the CPU has.
+    vector_lengths: tuple[int, ...] = ()
+
+
+class Worker(Protocol):
+    """A long-lived process, which is restarted when a case kills it."""
+
+    def start(self) -> Identity:
+        """Raises Unavailable."""
+
+    def call(self, case: Case, variant: Variant, timeout: float) -> Reply: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,108 @@
+"""Chooses the compiler, and the flags that aim it at a target."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from optest.backends.targets import FEATURES, Target
+from optest.errors import InputError, Unavailable
+from optest.files import cache
+
+_CXX_OF = (("gcc", "g++"), ("clang", "clang++"), ("cc", "c++"))
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    target: Target
+    cc: tuple[str, ...]
+    cxx: tuple[str, ...]
+    # The first line of `--version`.
+    version: str
+    # Changes when the compiler does.
+    identity: str
+
+    @property
+    def is_zig(self) -> bool:
+        return Path(self.cc[0]).stem == "zig"
+
+    def target_flags(self, features: Iterable[str] = ()) -> list[str]:
+        """Features are AArch64's; other targets ignore them."""
+        flags = []
+        if self.is_zig and self.target.zig_triple:
+            flags += ["-target", self.target.zig_triple]
+        elif "clang" in self.version and self.target.is_cross:
+            flags += [f"--target={self.target.gnu_triple}"]
+        if self.target.architecture == "armv7":
+            flags += ["-mcpu=cortex_a7"] if self.is_zig else ["-mcpu=cortex-a7", "-mfpu=neon-vfpv4"]
+        elif self.target.architecture == "aarch64" and (wanted := sorted(set(features))):
+            if self.is_zig:
+                flags += ["+".join(["-mcpu=generic", *(FEATURES[name].zig for name in wanted)])]
+            else:
+                flags += ["+".join(["-march=armv8.2-a", *wanted])]
+        return flags
+
+    def environment(self) -> dict[str, str]:
+        zig_cache = os.environ.get("ZIG_GLOBAL_CACHE_DIR") or str(cache.folder() / "zig")
+        return os.environ | {"ZIG_GLOBAL_CACHE_DIR": zig_cache, "ZIG_LOCAL_CACHE_DIR": zig_cache}
+
+
+def find_toolchain(target: Target, compiler: str | None, *, has_cxx: bool = False) -> Toolchain:
+    """The named compiler, otherwise zig. C++ prefers g++, as zig first builds its C++ library."""
+    if compiler is None and has_cxx:
+        prefix = "" if target.runs_natively else f"{target.gnu_triple}-"
+        if shutil.which(f"{prefix}g++") and shutil.which(f"{prefix}gcc"):
+            compiler = f"{prefix}gcc"
+    if compiler in (None, "zig"):
+        zig = _zig()
+        return _probed(target, (zig, "cc"), (zig, "c++"), "zig ", (zig, "version"))
+    try:
+        program, *arguments = shlex.split(compiler or "")
+    except ValueError:
+        raise InputError(f"{compiler!r} is not a compiler command") from None
+    if (found := shutil.which(program)) is None:
+        raise Unavailable(
+            f"the compiler {program} was not found; install it, or pass `--compiler zig`"
+        )
+    cc, cxx = _c_and_cxx(Path(found).absolute())
+    return _probed(target, (cc, *arguments), (cxx, *arguments), "", (cc, *arguments, "--version"))
+
+
+def _zig() -> str:
+    spec = find_spec("ziglang")
+    if spec is None or spec.origin is None:
+        raise Unavailable("no C compiler: run `pip install ziglang`, or name one with --compiler")
+    return str(Path(spec.origin).with_name("zig"))
+
+
+def _c_and_cxx(driver: Path) -> tuple[str, str]:
+    """Either driver of a pair names both."""
+    for c_name, cxx_name in _CXX_OF:
+        for known in (cxx_name, c_name):
+            before, found, after = driver.name.rpartition(known)
+            pair = [driver.with_name(before + name + after) for name in (c_name, cxx_name)]
+            if found and all(map(Path.exists, pair)):
+                return str(pair[0]), str(pair[1])
+    return str(driver), str(driver)
+
+
+def _probed(
+    target: Target, cc: tuple[str, ...], cxx: tuple[str, ...], label: str, ask: tuple[str, ...]
+) -> Toolchain:
+    """The version is cached, so a warm run starts no compiler."""
+    try:
+        stat = Path(cc[0]).stat()
+        key = cache.digest("compiler", *ask, f"{stat.st_size} {stat.st_mtime_ns}")
+        answer = cache.lookup(key)
+        if answer is None:
+            said = subprocess.run(ask, capture_output=True, check=True, timeout=60).stdout
+            answer = cache.store(key, said)
+    except (OSError, subprocess.SubprocessError) as error:
+        raise Unavailable(f"the compiler {cc[0]} cannot be used: {error}") from None
+    version = label + answer.read_text(errors="replace").partition("\n")[0]
+    # Every copy of one zig release is the same compiler, wherever it is installed.
+    return Toolchain(target, cc, cxx, version, version if label else key)

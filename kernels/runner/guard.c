@@ -1,0 +1,92 @@
+/* Buffers between guard pages, and the report when a kernel strays into one. */
+#include "runner.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Both are multiples of every page size. A guard is wide enough to catch a row too many. */
+enum { GUARD_BYTES = 1 << 20, SMALLEST_SLOT = 1 << 16 };
+
+/* A slot only grows, so most cases need no system call to place their buffers. */
+typedef struct {
+    char *start; /* of the accessible part */
+    size_t capacity;
+    char *buffer;
+} guarded_slot;
+
+static guarded_slot slots[SLOT_COUNT];
+
+static struct {
+    uint32_t signal;
+    uint32_t is_write;
+    int32_t slot;   /* -1 unless the address is in a guard */
+    int32_t offset; /* from the start of the slot's buffer */
+    uint64_t address;
+} fault;
+
+static char *opened_guard;
+
+void *optest__place(unsigned slot_index, size_t bytes, bool against_end) {
+    guarded_slot *slot = &slots[slot_index];
+    if (!slot->start || bytes > slot->capacity) {
+        if (slot->start) munmap(slot->start - GUARD_BYTES, slot->capacity + 2 * GUARD_BYTES);
+        if (bytes > INT32_MAX / 2) optest__die("a buffer of over 1 GiB was asked for");
+        for (slot->capacity = SMALLEST_SLOT; slot->capacity < bytes;) slot->capacity *= 2;
+        char *base = mmap(NULL, slot->capacity + 2 * GUARD_BYTES, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (base == MAP_FAILED ||
+            mprotect(base + GUARD_BYTES, slot->capacity, PROT_READ | PROT_WRITE) != 0)
+            optest__die("out of memory");
+        slot->start = base + GUARD_BYTES;
+    }
+    return slot->buffer = against_end ? slot->start + slot->capacity - bytes : slot->start;
+}
+
+static void send_fault(void) {
+    optest__send(FRAME_FAULT, &(struct iovec){&fault, sizeof fault}, 1);
+    _exit(128 + (int)fault.signal);
+}
+
+static bool in_guard(const char *address, const char *guard) {
+    return (uintptr_t)address - (uintptr_t)guard < GUARD_BYTES;
+}
+
+/* Systems and emulators differ in how they tell a read from a write, if they do. So the guard is
+ * made readable and the kernel resumed: only a write can fault there again. */
+static void on_fault(int signal, siginfo_t *info, void *context) {
+    (void)context;
+    char *address = info->si_addr;
+    if (opened_guard) {
+        fault.is_write = in_guard(address, opened_guard);
+        send_fault();
+    }
+    fault.signal = (uint32_t)signal;
+    fault.address = (uintptr_t)address;
+    fault.slot = -1;
+    for (int i = 0; i < SLOT_COUNT && (signal == SIGSEGV || signal == SIGBUS); ++i) {
+        if (!slots[i].start) continue;
+        char *before = slots[i].start - GUARD_BYTES, *after = slots[i].start + slots[i].capacity;
+        if (!in_guard(address, before) && !in_guard(address, after)) continue;
+        fault.slot = i;
+        fault.offset = (int32_t)(address - slots[i].buffer);
+        opened_guard = in_guard(address, before) ? before : after;
+        if (mprotect(opened_guard, GUARD_BYTES, PROT_READ) == 0) return;
+    }
+    send_fault();
+}
+
+void optest__report_stray_read(void) {
+    if (opened_guard) send_fault();
+}
+
+void optest__catch_faults(void) {
+    /* The handler has its own stack, so that it can report an overflow of the kernel's. */
+    static char stack[1 << 17] __attribute__((aligned(16)));
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    struct sigaction action = {.sa_flags = SA_SIGINFO | SA_ONSTACK};
+    action.sa_sigaction = on_fault;
+    const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; ++i)
+        sigaction(signals[i], &action, NULL);
+}

@@ -1,0 +1,112 @@
+/* The runner: announces the backend's kernels, then calls one for each request. */
+#include "runner.h"
+
+#include <signal.h>
+#include <string.h>
+#ifdef __linux__
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#endif
+
+enum { MAX_KERNELS = 2048 };
+
+static struct {
+    const char *name, *op;
+    optest_dtype dtype;
+    optest_kernel run;
+} kernels[MAX_KERNELS];
+static uint32_t kernel_count;
+
+static char hello[1 << 18];
+static size_t hello_length;
+static char library[2][256];
+
+void optest_register(const char *name, const char *op, optest_dtype dtype, optest_kernel kernel) {
+    if (kernel_count == MAX_KERNELS) optest__die("too many kernels");
+    kernels[kernel_count].name = name;
+    kernels[kernel_count].op = op;
+    kernels[kernel_count].dtype = dtype;
+    kernels[kernel_count++].run = kernel;
+}
+
+void optest_describe_library(const char *name, const char *version) {
+    const char *texts[] = {name, version};
+    for (int i = 0; i < 2; ++i) {
+        size_t length = strlen(texts[i]);
+        if (length >= sizeof library[i]) length = sizeof library[i] - 1;
+        memcpy(library[i], texts[i], length);
+        library[i][length] = '\0';
+    }
+}
+
+static void announce(const char *text) {
+    size_t bytes = strlen(text) + 1;
+    if (bytes > sizeof hello - hello_length) optest__die("the kernels' names are too long");
+    memcpy(hello + hello_length, text, bytes);
+    hello_length += bytes;
+}
+
+static void send_hello(void) {
+    uint64_t capabilities[2] = {0, 0};
+#ifdef __linux__
+    capabilities[0] = getauxval(AT_HWCAP);
+    capabilities[1] = getauxval(AT_HWCAP2);
+#endif
+    announce(library[0]);
+    announce(library[1]);
+    for (uint32_t i = 0; i < kernel_count; ++i) {
+        announce(kernels[i].name);
+        announce(kernels[i].op);
+        announce((char[]){(char)('0' + kernels[i].dtype), '\0'});
+    }
+    struct iovec parts[] = {{capabilities, sizeof capabilities}, {hello, hello_length}};
+    optest__send(FRAME_HELLO, parts, 2);
+}
+
+/* The system picks a shorter length when it lacks the one asked for. */
+static bool set_vector_length(uint32_t bits) {
+    static uint32_t current;
+#if defined(__linux__) && defined(__aarch64__)
+    enum { SVE_SET_VL = 50, LENGTH_MASK = 0xffff };
+    if (bits && bits != current) {
+        int set = prctl(SVE_SET_VL, (unsigned long)bits / 8, 0ul, 0ul, 0ul);
+        current = set < 0 ? 0 : (uint32_t)(set & LENGTH_MASK) * 8;
+    }
+#endif
+    return !bits || bits == current;
+}
+
+enum { STATUS_NO_VECTOR_LENGTH = 0x100 };
+
+static void send_reply(const optest_call *call, uint32_t status) {
+    uint32_t head[2] = {status, (uint32_t)strlen(call->reason)};
+    struct iovec parts[MAX_TENSORS + 2];
+    parts[0] = (struct iovec){head, sizeof head};
+    parts[1] = (struct iovec){(void *)call->reason, head[1]};
+    /* Inputs go back too: the host verifies that they are unchanged. */
+    for (uint32_t i = 0; i < call->buffer_count; ++i) parts[i + 2] = call->buffers[i];
+    optest__send(FRAME_REPLY, parts, status == OPTEST_OK ? 2 + (int)call->buffer_count : 2);
+}
+
+int main(void) {
+    static optest_call call;
+#ifdef __linux__
+    /* A hung kernel must not outlive a host that was killed. */
+    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL, 0ul, 0ul, 0ul);
+#endif
+    optest__catch_faults();
+    send_hello();
+    for (;;) {
+        optest__read_request(&call);
+        if (!set_vector_length(call.vector_bits)) {
+            send_reply(&call, STATUS_NO_VECTOR_LENGTH);
+            continue;
+        }
+        /* A request for no kernel only asks whether the vector length is there. */
+        optest_status status = OPTEST_OK;
+        if (call.kernel < kernel_count) status = kernels[call.kernel].run(&call);
+        optest__report_stray_read();
+        if (call.misused || (unsigned)status > OPTEST_FAILED) status = OPTEST_FAILED;
+        send_reply(&call, status);
+    }
+}

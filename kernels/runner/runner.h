@@ -1,0 +1,55 @@
+/* Shared by the runner's files. docs/architecture.md describes the protocol. */
+#ifndef OPTEST_RUNNER_H
+#define OPTEST_RUNNER_H
+
+#include <optest.h>
+#include <sys/uio.h>
+
+#define PROTOCOL_MAGIC 0x3154504fu /* "OPT1" */
+
+enum { FRAME_HELLO = 1, FRAME_REQUEST, FRAME_REPLY, FRAME_FAULT };
+enum { ATTR_INTS, ATTR_FLOATS, ATTR_STRING };
+
+enum {
+    MAX_TENSORS = 40,
+    MAX_ATTRS = 64,
+    MAX_SCRATCH = 16,
+    MAX_REASON = 1024,
+    /* Each slot is one guarded mapping: tensors first, then scratch blocks. */
+    SLOT_COUNT = MAX_TENSORS + MAX_SCRATCH,
+};
+
+typedef struct {
+    const char *name;
+    uint32_t kind;
+    uint32_t count;
+    const void *values;
+} attribute;
+
+struct optest_call {
+    uint32_t against_end; /* whether buffers touch the guard after them, or the one before */
+    uint32_t kernel;
+    uint32_t vector_bits;
+    const char *op;
+    uint32_t buffer_count, input_count, tensor_count, attr_count, scratch_count;
+    struct iovec buffers[MAX_TENSORS];
+    optest_tensor tensors[MAX_TENSORS]; /* inputs, then outputs */
+    attribute attrs[MAX_ATTRS];
+    bool misused; /* the kernel asked for something that the case lacks */
+    char reason[MAX_REASON];
+};
+
+/* channel.c. All of these end the process once the host has gone. */
+void optest__receive(const struct iovec *parts, int count);
+void optest__send(uint32_t kind, const struct iovec *parts, int count);
+__attribute__((noreturn)) void optest__die(const char *why);
+
+/* guard.c */
+void optest__catch_faults(void);
+void *optest__place(unsigned slot, size_t bytes, bool against_end);
+void optest__report_stray_read(void);
+
+/* request.c */
+void optest__read_request(optest_call *call);
+
+#endif
