@@ -14,9 +14,8 @@ from optest.backends.targets import (
     TARGETS,
     VECTOR_LENGTHS,
 )
-from optest.case import Case
 from optest.errors import InputError, Unavailable, suggestion
-from optest.ops.signature import Operator
+from optest.ops.signature import Inputs, Operator
 from optest.results import BackendInfo
 from optest.variant import Variant
 
@@ -89,12 +88,14 @@ class Backend:
             contract=self.definition.manifest.contract.loosened(),
         )
 
-    def variants(self, op: Operator, case: Case, identity: Identity) -> list[Variant]:
-        """Each way to run the case. Only its descriptors are read."""
+    def variants(
+        self, op: Operator, inputs: Inputs, outputs: Inputs, identity: Identity
+    ) -> list[Variant]:
+        """Each way to run a case with these tensors."""
         manifest = self.definition.manifest
         ways = [Variant()]
-        if op.name in manifest.in_place and (source := case.inputs.get(op.in_place or "")):
-            output = next(iter(case.outputs.values()))
+        if op.name in manifest.in_place and (source := inputs.get(op.in_place or "")):
+            output = next(iter(outputs.values()))
             if (source.dtype, source.shape) == (output.dtype, output.shape):
                 ways.append(Variant(in_place=True))
         if manifest.buffers.padded:

@@ -35,6 +35,9 @@ class Test:
     def ids(self) -> Iterator[str]:
         return map((ID_PREFIX + self.name).__add__, self.matrix.suffixes())
 
+    def id(self, index: int) -> str:
+        return ID_PREFIX + self.name + self.matrix.combination(index)[0]
+
     def op_name(self, index: int) -> str:
         suffix, values = self.matrix.combination(index)
         try:

@@ -1,0 +1,183 @@
+"""Flags that several commands share. Each group reaches its command as one object."""
+
+import functools
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+spec_paths = click.argument(
+    "paths", metavar="[SPEC_PATH]...", nargs=-1, type=click.Path(exists=True, path_type=Path)
+)
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", help="Vary the input data."
+)
+
+
+def grouped(name: str, make: Callable[..., Any], *flags: Decorator) -> Decorator:
+    """Adds `flags` to a command. It gets `name`, which `make` builds from their values."""
+    parameters = make.__code__.co_varnames[: make.__code__.co_argcount]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def bundled(**values: Any) -> Any:
+            group = make(*(values.pop(parameter) for parameter in parameters))
+            return command(**values, **{name: group})
+
+        return functools.reduce(lambda inner, flag: flag(inner), reversed(flags), bundled)
+
+    return decorate
+
+
+def _shard(ctx: click.Context, flag: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    parts = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)
+    if parts is None or not 1 <= int(parts[1]) <= int(parts[2]):
+        raise click.BadParameter("write I/N, with I from 1 to N")
+    return int(parts[1]), int(parts[2])
+
+
+def _vector_lengths(ctx: click.Context, flag: click.Parameter, text: str | None) -> object:
+    if text is None or text.lower() == "all":
+        return text and "all"
+    from optest.backends.targets import VECTOR_LENGTHS
+
+    words = [word.strip() for word in text.split(",")]
+    if not set(words) <= set(map(str, VECTOR_LENGTHS)):
+        raise click.BadParameter(f"write `all`, or some of {','.join(map(str, VECTOR_LENGTHS))}")
+    return tuple(sorted(set(map(int, words))))
+
+
+def _pairs(ctx: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in text for text in texts):
+        raise click.BadParameter("write KEY=VALUE")
+    return dict(text.split("=", 1) for text in texts)
+
+
+def _seconds(ctx: click.Context, flag: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not value > 0:
+        raise click.BadParameter("must be above 0")
+    return value
+
+
+def _query(paths: Any, ops: Any, patterns: Any, tier: str, shard: Any) -> object:
+    from optest.engine.selection import Query
+
+    return Query(paths, ops, patterns, tier, shard)
+
+
+def _choice(
+    backend: str | None, target: Any, launcher: Any, compiler: Any, vl: Any, options: Any
+) -> object:
+    from optest.backends.backend import BackendChoice
+
+    return backend and BackendChoice(backend, target, launcher, compiler, vl, options)
+
+
+def _settings(
+    seed: int,
+    jobs: int | None,
+    stop_at_failure: bool,
+    timeout: float | None,
+    skiplists: tuple[Path, ...],
+    no_skiplist: bool,
+    strict: bool,
+    retries: int,
+) -> object:
+    from optest.engine.settings import Settings
+
+    if skiplists and no_skiplist:
+        raise click.UsageError("--skiplist and --no-skiplist contradict each other")
+    lists = () if no_skiplist else skiplists or None
+    return Settings(seed, jobs, stop_at_failure, timeout or Settings.timeout, lists, strict, retries)
+
+
+selection = grouped(
+    "query",
+    _query,
+    spec_paths,
+    click.option("--op", "ops", multiple=True, metavar="NAME", help="Only this operator."),
+    click.option(
+        "-k", "patterns", multiple=True, metavar="PATTERN", help="Only ids that match, with * and ?."
+    ),
+    click.option(
+        "--tier",
+        type=click.Choice(["quick", "full"], case_sensitive=False),
+        default="quick",
+        help="`full` adds the slower tests.",
+    ),
+    click.option("--shard", callback=_shard, metavar="I/N", help="Only the I-th of N parts."),
+)
+
+
+def backend(*, required: bool = True) -> Decorator:
+    """The command gets `choice`: a BackendChoice, or None if --backend is optional and absent."""
+    return grouped(
+        "choice",
+        _choice,
+        click.option(
+            "--backend",
+            required=required,
+            metavar="NAME|FOLDER|FILE.py",
+            help="The kernels under test. See `optest backends`.",
+        ),
+        click.option(
+            "--target",
+            type=click.Choice(["host", "aarch64", "armv7"], case_sensitive=False),
+            help="Build for this, and not for the manifest's target.",
+        ),
+        click.option("--launcher", metavar="NAME", help="native, qemu or embedded."),
+        click.option("--compiler", metavar="COMMAND", help="Compile with this, and not with zig."),
+        click.option(
+            "--vl", callback=_vector_lengths, metavar="BITS,...|all", help="SVE vector lengths."
+        ),
+        click.option(
+            "--option",
+            "options",
+            multiple=True,
+            callback=_pairs,
+            metavar="KEY=VALUE",
+            help="Set one of the backend's own options.",
+        ),
+    )
+
+
+timeout = click.option(
+    "--timeout", type=float, callback=_seconds, metavar="S", help="Seconds for one call (60)."
+)
+
+settings = grouped(
+    "settings",
+    _settings,
+    seed,
+    click.option(
+        "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Workers (one per processor)."
+    ),
+    click.option("-x", "stop_at_failure", is_flag=True, help="Stop at the first failure."),
+    timeout,
+    click.option(
+        "--skiplist",
+        "skiplists",
+        multiple=True,
+        type=EXISTING_FILE,
+        help="Use this list, and not the backend's. Several combine.",
+    ),
+    click.option("--no-skiplist", is_flag=True, help="Use no list."),
+    click.option("--strict", is_flag=True, help="Fail every unsupported case."),
+    click.option(
+        "--retries",
+        type=click.IntRange(min=0),
+        default=0,
+        metavar="N",
+        help="Rerun a failure, to see if it is stable.",
+    ),
+)

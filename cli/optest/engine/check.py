@@ -1,0 +1,64 @@
+"""What `optest check` verifies of specs, with no backend."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from optest.contract import STRICT
+from optest.engine.examiner import Trial
+from optest.engine.selection import Query, Selection, narrow
+from optest.errors import InputError, Rejected
+from optest.files.validation import Invalid
+from optest.judge.verdict import judge_typed
+from optest.ops.evaluate import round_to, validate
+from optest.spec.loader import read_tests, spec_files
+from optest.spec.plan import Plan
+
+
+@dataclass(frozen=True)
+class SpecCheck:
+    selection: Selection
+    # Specs that cannot be loaded.
+    errors: list[InputError]
+    # Tests that load, but that a correct backend would fail.
+    problems: list[InputError]
+
+
+def check_specs(paths: Sequence[Path]) -> SpecCheck:
+    tests, errors = read_tests(spec_files(paths))
+    selection = narrow(tests, Query(tuple(paths), tier="full"))
+    problems, reported = [], set()
+    for test, index in selection.cases:
+        if test in reported:
+            continue
+        try:
+            plan = test.plan(index)
+            for invalid in _contradictions(plan):
+                problems.append(test.error(invalid, test.matrix.combination(index)[0]))
+                reported.add(test)
+        except InputError as error:
+            errors.append(error)
+            reported.add(test)
+    return SpecCheck(selection, errors, problems)
+
+
+def _contradictions(plan: Plan) -> Iterator[Invalid]:
+    if plan.rejected:
+        try:
+            validate(plan.case())
+        except Rejected:
+            return
+        yield Invalid(("rejected",), f"this is a valid {plan.op.name}, so it will not be refused")
+    elif plan.typed:
+        trial = Trial(plan, 0, STRICT)
+        case, expected = trial.case, trial.expected
+        outputs = {name: round_to(case.outputs[name], out.value) for name, out in expected.items()}
+        for name, values in plan.typed.items():
+            verdict = judge_typed(case, expected, outputs, {name: values}, STRICT, plan.tolerance)
+            if not verdict.passed:
+                worst = verdict.mismatch.worst[:1] if verdict.mismatch else ()
+                where = "".join(
+                    f": at {list(item.index)} it gives {item.got}, and {item.expected} is typed"
+                    for item in worst
+                )
+                yield Invalid(("outputs", name, "data"), f"disagrees with the reference{where}")

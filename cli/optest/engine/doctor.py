@@ -1,0 +1,63 @@
+"""What this machine has, and what each backend would use."""
+
+import platform
+import shlex
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from optest import __version__, project
+from optest.backends.backend import BackendChoice, prepare
+from optest.backends.build import sysroot_of, toolchain_for
+from optest.backends.discovery import backend_folders, find_backend
+from optest.backends.launchers import find_launcher
+from optest.backends.targets import HOST_ARCHITECTURE, TARGETS
+from optest.backends.toolchain import find_toolchain
+from optest.engine.examiner import Examiner
+from optest.errors import OptestError
+from optest.files import cache
+
+
+def describe_machine() -> Iterator[tuple[str, str]]:
+    yield "optest", f"{__version__}, with specs and kernels in {project.BUNDLED}"
+    yield "Python", f"{platform.python_version()} on {HOST_ARCHITECTURE} {platform.system()}"
+    wanted = project.cache_folder()
+    yield "cache", f"{wanted}{'' if cache.folder() == wanted else ' cannot be written'}"
+    yield "compiler", _or_missing(lambda: find_toolchain(TARGETS["aarch64"], None).version)
+    for name, target in (("embedded", "aarch64"), ("qemu", "aarch64"), ("qemu", "armv7")):
+        yield f"{name} launcher, {target}", _or_missing(partial(_launch_command, name, target))
+
+
+def describe_backends() -> Iterator[tuple[str, str, str]]:
+    for name in sorted(backend_folders()):
+        try:
+            manifest = find_backend(name).manifest
+        except OptestError as error:
+            yield name, "", f"broken: {error}"
+            continue
+        for target in dict.fromkeys((manifest.target, *manifest.targets)):
+            yield name, target, _or_missing(partial(_tools_of, name, target))
+
+
+def _launch_command(name: str, target: str) -> str:
+    return shlex.join(find_launcher(name, TARGETS[target], ()).prefix)
+
+
+def _tools_of(name: str, target: str) -> str:
+    backend = find_backend(name, target)
+    manifest = backend.manifest
+    if manifest.python:
+        # Only its own imports can tell what a Python backend lacks.
+        with Examiner(prepare(BackendChoice(name))) as examiner:
+            info = examiner.info
+            return f"{info.compiler}, {info.library} {info.version}".strip(", ")
+    toolchain = toolchain_for(backend)
+    sysroot = sysroot_of(backend)
+    launcher = find_launcher(manifest.launcher, toolchain.target, manifest.features, sysroot)
+    return f"{toolchain.version}, {launcher.name} launcher"
+
+
+def _or_missing(describe: Callable[[], str]) -> str:
+    try:
+        return describe()
+    except OptestError as error:
+        return f"missing: {error}"

@@ -1,0 +1,149 @@
+"""Has a worker execute a case, and decides what its answer means."""
+
+from functools import cached_property
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from msgspec import Struct, structs
+
+from optest.backends.backend import Backend
+from optest.backends.reply import Reply, Status
+from optest.contract import Contract
+from optest.dtypes import Array
+from optest.errors import InputError
+from optest.findings import Judgement
+from optest.judge.verdict import judge, judge_typed
+from optest.ops.evaluate import expect
+from optest.ops.signature import Expected
+from optest.project import shown
+from optest.results import Outcome
+from optest.spec.plan import Plan
+from optest.user_code import describe_exception
+from optest.variant import Variant
+
+DEFAULT_TIMEOUT = 60.0
+
+_LOST = {Status.CRASH: Outcome.CRASH, Status.TIMEOUT: Outcome.TIMEOUT}
+
+
+class Observation(Struct, frozen=True):
+    """One variant's result before the skip list: pass, fail, crash, timeout or unsupported."""
+
+    outcome: Outcome
+    message: str = ""
+    judgement: Judgement | None = None
+    reply: Reply | None = None
+
+
+class Trial:
+    """A case's data and expected outputs, made once for all of its variants."""
+
+    def __init__(self, plan: Plan, seed: int, contract: Contract) -> None:
+        self.plan, self.case, self._contract = plan, plan.case(seed), contract
+        self._last: tuple[dict[str, Array], Judgement] | None = None
+
+    @cached_property
+    def expected(self) -> dict[str, Expected]:
+        try:
+            return expect(self.case, self._contract)
+        except Exception as error:
+            file = Path(self.plan.op.reference.__code__.co_filename)
+            line, cause = describe_exception(error, file)
+            cause = f"the reference failed on {self.plan.id}: {cause}"
+            raise InputError.at(shown(file), line, cause) from error
+
+    def judge(self, outputs: dict[str, Array], unwritten: dict[str, Array]) -> Judgement:
+        # Variants mostly agree to the bit, and comparing is far cheaper than judging.
+        if self._last and not unwritten and _identical(self._last[0], outputs):
+            return self._last[1]
+        case, plan, contract = self.case, self.plan, self._contract
+        judgement = judge(case, self.expected, outputs, contract, unwritten=unwritten)
+        if judgement.passed and plan.typed:
+            typed = judge_typed(case, self.expected, outputs, plan.typed, contract, plan.tolerance)
+            judgement = judgement if typed.passed else typed
+        self._last = None if unwritten else (outputs, judgement)
+        return judgement
+
+
+class Examiner:
+    """Owns one worker. Use it in a `with` block."""
+
+    def __init__(
+        self, backend: Backend, *, timeout: float = DEFAULT_TIMEOUT, strict: bool = False
+    ) -> None:
+        self.backend, self._timeout, self._strict = backend, timeout, strict
+        self.worker = backend.program.worker()
+
+    def __enter__(self) -> Self:
+        try:
+            self.identity = self.worker.start()
+            self.backend.check(self.identity)
+        except BaseException:
+            self.worker.close()
+            raise
+        self.info = self.backend.info(self.identity)
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        self.worker.close()
+
+    def variants(self, plan: Plan) -> list[Variant]:
+        inputs = {name: source.info for name, source in plan.inputs.items()}
+        return self.backend.variants(plan.op, inputs, plan.outputs, self.identity)
+
+    def trial(self, plan: Plan, seed: int = 0) -> Trial:
+        return Trial(plan, seed, self.backend.definition.manifest.contract)
+
+    def observe(self, trial: Trial, variant: Variant) -> Observation:
+        case, rejected = trial.case, trial.plan.rejected
+        support = self.backend.definition.supports.covering(case)
+        if support and (missing := self.backend.lacking(support.features, self.identity)):
+            message = f"needs {missing}, which the {self.backend.launcher} launcher lacks"
+            return Observation(Outcome.UNSUPPORTED, message)
+        if variant.in_place:
+            case = structs.replace(case, in_place=True)
+        reply = self.worker.call(case, variant, self._timeout)
+        if reply.status is Status.OK and not rejected:
+            return _judged(trial, reply)
+        promised = support is not None and not support.partial
+        outcome, message = self._without_judging(reply, rejected=rejected, promised=promised)
+        return Observation(outcome, message, reply=reply)
+
+    def _without_judging(
+        self, reply: Reply, *, rejected: bool, promised: bool
+    ) -> tuple[Outcome, str]:
+        match reply.status:
+            case Status.OK:
+                return Outcome.FAIL, "returned outputs for an invalid case, which it must reject"
+            case Status.REJECTED if rejected:
+                return Outcome.PASS, ""
+            case Status.REJECTED:
+                return Outcome.FAIL, f"rejected a valid case: {reply.message}"
+            case Status.UNSUPPORTED if not rejected and (promised or self._strict):
+                why = "its manifest says that it supports this" if promised else "--strict is on"
+                return Outcome.FAIL, f"unsupported, but {why}: {reply.message}"
+            case Status.UNSUPPORTED:
+                return Outcome.UNSUPPORTED, reply.message
+            case _:
+                return _LOST.get(reply.status, Outcome.FAIL), reply.message
+
+
+def _judged(trial: Trial, reply: Reply) -> Observation:
+    judgements = [trial.judge(outputs, reply.unwritten) for outputs in reply.attempts]
+    failed = next((judgement for judgement in judgements if not judgement.passed), None)
+    judgement = failed or max(judgements, key=lambda judgement: judgement.error or 0)
+    return Observation(Outcome.FAIL if failed else Outcome.PASS, judgement.message, judgement, reply)
+
+
+def _identical(left: dict[str, Array], right: dict[str, Array]) -> bool:
+    return left.keys() == right.keys() and all(
+        (array.dtype, array.shape, array.tobytes())
+        == (right[name].dtype, right[name].shape, right[name].tobytes())
+        for name, array in left.items()
+    )

@@ -1,0 +1,173 @@
+"""Spreads cases over lanes. A lane is a process that makes data, drives one worker and judges."""
+
+import os
+import signal
+import sys
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from optest import project
+from optest.backends.backend import Backend
+from optest.engine.examiner import Examiner
+from optest.engine.recorder import Recorder
+from optest.engine.selection import Selection
+from optest.engine.settings import Settings
+from optest.errors import OptestError, Unavailable
+from optest.results import BackendInfo, Record
+from optest.skiplist.lookup import SkipList
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+    from multiprocessing.process import BaseProcess
+
+# Elsewhere, system libraries are not safe to fork.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+
+_LARGEST_BATCH = 32
+_BATCHES_PER_LANE = 8
+_SECONDS_TO_STOP = 5
+
+
+class Finished(NamedTuple):
+    """The records of the case at a position in the selection."""
+
+    position: int
+    records: list[Record]
+
+
+@dataclass(frozen=True)
+class Job:
+    selection: Selection
+    backend: Backend
+    skiplist: SkipList
+    settings: Settings
+
+    def work(self, positions: Iterable[int]) -> Generator[BackendInfo | Finished, None, None]:
+        settings = self.settings
+        with Examiner(self.backend, timeout=settings.timeout, strict=settings.strict) as examiner:
+            yield examiner.info
+            recorder = Recorder(examiner, self.skiplist, self.selection.query, settings)
+            for position in positions:
+                records = list(recorder.records(self.selection.plan(position)))
+                yield Finished(position, records)
+                if settings.stop_at_failure and self.fails(records):
+                    return
+
+    def fails(self, records: list[Record]) -> bool:
+        return any(record.outcome.fails_run(self.settings.seed) for record in records)
+
+
+def default_jobs() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def execute(job: Job) -> Generator[BackendInfo | Finished, None, None]:
+    """What the lanes report, as it comes. Closing the generator stops them."""
+    count = len(job.selection)
+    lanes = min(job.settings.jobs or default_jobs(), count)
+    return job.work(range(count)) if lanes <= 1 else _in_parallel(job, lanes)
+
+
+def _in_parallel(job: Job, lane_count: int) -> Generator[BackendInfo | Finished, None, None]:
+    import multiprocessing
+    from multiprocessing.connection import wait
+
+    count = len(job.selection)
+    size = min(max(count // (lane_count * _BATCHES_PER_LANE), 1), _LARGEST_BATCH)
+    batches = (range(start, min(start + size, count)) for start in range(0, count, size))
+    context: Any = multiprocessing.get_context(START_METHOD)
+    lanes: dict[Any, BaseProcess] = {}
+    try:
+        for _ in range(lane_count):
+            ours, theirs = context.Pipe()
+            lane = context.Process(target=_lane, args=(job, theirs, project.root()), daemon=True)
+            lane.start()
+            lanes[ours] = lane
+            theirs.close()
+        busy = list(lanes)
+        while busy:
+            ready: list[Any] = wait(busy)
+            for connection in ready:
+                reports, ending = _receive(connection)
+                if ending is None:
+                    with suppress(OSError):
+                        connection.send(next(batches, None))
+                yield from reports
+                if isinstance(ending, BaseException):
+                    raise ending
+                if ending:
+                    busy.remove(connection)
+    except (KeyboardInterrupt, OptestError):
+        yield from _stop(lanes)
+        raise
+    finally:
+        _stop(lanes)
+
+
+def _stop(lanes: dict["Connection", "BaseProcess"]) -> list[BackendInfo | Finished]:
+    """Ends the lanes and their workers. Returns what they had finished and not yet reported."""
+    reports = []
+    for lane in lanes.values():
+        lane.terminate()
+    while lanes:
+        connection, lane = lanes.popitem()
+        # A lane that was stopped while sending leaves a broken message.
+        with connection, suppress(Exception):
+            while connection.poll(_SECONDS_TO_STOP):
+                reports += connection.recv()[0]
+        lane.kill()
+        lane.join()
+    return reports
+
+
+def _receive(connection: "Connection") -> tuple[list[BackendInfo | Finished], object]:
+    """A lane's reports, then None if it wants a batch, True if it has ended, or its error."""
+    try:
+        reports, ending = connection.recv()
+    except (EOFError, OSError):
+        return [], Unavailable("a process of optest was killed; if memory ran out, lower -j")
+    return reports, ending
+
+
+def _lane(job: Job, connection: "Connection", project_root: Path) -> None:
+    from optest.backends.lifetime import die_with_parent
+
+    die_with_parent()
+    project.set_root(project_root)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, _stop_once)
+    reports: list[BackendInfo | Finished] = []
+
+    def positions() -> Iterator[int]:
+        while True:
+            message = (reports.copy(), None)
+            reports.clear()
+            connection.send(message)
+            if (batch := connection.recv()) is None:
+                return
+            yield from batch
+
+    work = job.work(positions())
+    ending: object = True
+    try:
+        for report in work:
+            reports.append(report)
+    except OptestError as error:
+        ending = error
+    except (KeyboardInterrupt, EOFError):
+        pass
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        work.close()
+    with suppress(OSError):
+        connection.send((reports, ending))
+
+
+def _stop_once(number: int, frame: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt

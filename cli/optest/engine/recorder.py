@@ -1,0 +1,97 @@
+"""Turns cases into records: applies the skip list, retries, and writes the replay command."""
+
+import shlex
+import time
+from collections.abc import Iterator, Sequence
+
+from optest.engine.examiner import Examiner, Observation, Trial
+from optest.engine.selection import Query
+from optest.engine.settings import Settings
+from optest.findings import Judgement
+from optest.results import Outcome, Record
+from optest.skiplist.entry import Action, Entry, circumstances_of, classify
+from optest.skiplist.lookup import SkipList, deciding
+from optest.spec.plan import Plan
+from optest.variant import Variant
+
+_NOT_JUDGED = Judgement(passed=False)
+_SKIPPED = Observation(Outcome.SKIP)
+
+
+class Recorder:
+    def __init__(
+        self, examiner: Examiner, skiplist: SkipList, query: Query, settings: Settings
+    ) -> None:
+        self._examiner, self._skiplist, self._settings = examiner, skiplist, settings
+        # A path that starts with a dash must not read as a flag.
+        paths = [f"./{path}" if str(path).startswith("-") else str(path) for path in query.paths]
+        words = ["optest", "run", *paths, *examiner.backend.choice.arguments()]
+        words += [*settings.arguments(), *["--tier", "full"] * (query.tier == "full")]
+        self._replay = shlex.join(words)
+
+    def records(self, plan: Plan, variants: Sequence[Variant] = ()) -> Iterator[Record]:
+        """One for each of `variants`, or for each variant that the backend has."""
+        entries, trial = self._skiplist.naming(plan.id), None
+        for variant in variants or self._examiner.variants(plan):
+            started, entry = time.perf_counter(), None
+            if entries:
+                entry = deciding(entries, circumstances_of(self._examiner.info, variant))
+            action = entry.action if entry else None
+            observation, unstable = _SKIPPED, False
+            if action is not Action.SKIP:
+                trial = trial or self._examiner.trial(plan, self._settings.seed)
+                observation, unstable = self._observe(trial, variant, action)
+            seconds = round(time.perf_counter() - started, 6)
+            yield self._record(plan, variant, entry, observation, unstable, seconds)
+
+    def _observe(
+        self, trial: Trial, variant: Variant, action: Action | None
+    ) -> tuple[Observation, bool]:
+        """The observation to report, and whether a retry disagreed with the first."""
+        first = self._examiner.observe(trial, variant)
+        if first.outcome.is_failure or action is Action.XFAIL:
+            for _ in range(self._settings.retries):
+                again = self._examiner.observe(trial, variant)
+                if again.outcome.is_failure != first.outcome.is_failure:
+                    return first if first.outcome.is_failure else again, True
+        return first, False
+
+    def _record(
+        self,
+        plan: Plan,
+        variant: Variant,
+        entry: Entry | None,
+        observation: Observation,
+        unstable: bool,
+        seconds: float,
+    ) -> Record:
+        observed, message = observation.outcome, observation.message
+        outcome = classify(observed, entry.action if entry else None, unstable=unstable)
+        if entry and outcome is Outcome.XPASS:
+            message = f"passed, but {entry.location} expects it to fail"
+        elif entry and outcome is Outcome.SKIP:
+            message = entry.reason or f"skipped by {entry.location}"
+        replay = ""
+        if observed.is_failure or outcome is Outcome.XPASS:
+            replay = f"{self._replay}{f' --vl {variant.vl}' if variant.vl else ''} -k {plan.id}"
+        judgement = observation.judgement or _NOT_JUDGED
+        return Record(
+            id=plan.id,
+            op=plan.op.name,
+            tags=plan.tags,
+            variant=variant,
+            outcome=outcome,
+            message=message,
+            test=plan.test,
+            dtype=plan.lead.dtype,
+            observed=None if observed is outcome else observed,
+            entry=entry.location if entry else "",
+            reason=entry.reason if entry else "",
+            unstable=unstable,
+            error=judgement.error,
+            mismatch=judgement.mismatch,
+            diagnosis=judgement.diagnosis,
+            output=observation.reply.printed if observation.reply else "",
+            replay=replay,
+            seconds=seconds,
+        )

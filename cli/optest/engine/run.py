@@ -1,0 +1,90 @@
+"""A whole run, from a selection to its results."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import NamedTuple
+
+from optest import __version__
+from optest.backends.backend import Backend
+from optest.backends.reply import Identity
+from optest.engine.lanes import Finished, Job, execute
+from optest.engine.selection import Selection
+from optest.engine.settings import Settings
+from optest.errors import OptestError
+from optest.results import BackendInfo, Record, Results, RunInfo, summarise
+from optest.skiplist.lookup import SkipList
+
+NOTHING_RAN = 5
+INTERRUPTED = 130
+
+
+class Run(NamedTuple):
+    results: Results
+    # What cut the run short. The results hold the cases that had finished.
+    stopped_by: OptestError | KeyboardInterrupt | None = None
+
+    @property
+    def exit_code(self) -> int:
+        if self.stopped_by:
+            return getattr(self.stopped_by, "exit_code", INTERRUPTED)
+        results = self.results
+        if results.failed:
+            return 1
+        if any(count and outcome.ran for outcome, count in results.summary.items()):
+            return 0
+        # One shard cannot know that the others ran nothing either.
+        is_part = len({record.id for record in results.cases}) < results.run.selected
+        return 0 if is_part else NOTHING_RAN
+
+    def finished(self) -> Results:
+        """The results, for a caller that has no use for part of them."""
+        if self.stopped_by:
+            raise self.stopped_by
+        return self.results
+
+
+def run_cases(
+    selection: Selection,
+    backend: Backend,
+    settings: Settings,
+    skiplist: SkipList | None = None,
+    on_case: Callable[[list[Record]], None] = lambda records: None,
+) -> Run:
+    """`skiplist` replaces that of the settings. Raises if the backend does not start."""
+    job = Job(selection, backend, skiplist or settings.skiplist(backend.definition), settings)
+    started = time.perf_counter()
+    info: BackendInfo | None = None
+    finished: list[Finished] = []
+    stopped_by: OptestError | KeyboardInterrupt | None = None
+    try:
+        with closing(execute(job)) as reports:
+            for report in reports:
+                if isinstance(report, BackendInfo):
+                    info = report
+                    continue
+                finished.append(report)
+                on_case(report.records)
+                if settings.stop_at_failure and job.fails(report.records):
+                    break
+    except (OptestError, KeyboardInterrupt) as error:
+        if info is None and isinstance(error, OptestError):
+            raise
+        stopped_by = error
+    finished.sort(key=lambda item: item.position)
+    records = [record for item in finished for record in item.records]
+    query = selection.query
+    run = RunInfo(
+        optest=__version__,
+        seed=settings.seed,
+        tier=query.tier,
+        specs=tuple(map(str, query.paths)),
+        ops=query.ops,
+        patterns=query.patterns,
+        shard=query.shard,
+        selected=selection.total,
+        complete=len(finished) == len(selection),
+        seconds=round(time.perf_counter() - started, 3),
+    )
+    info = info or backend.info(Identity())
+    return Run(Results(backend=info, run=run, summary=summarise(records), cases=records), stopped_by)

@@ -1,0 +1,108 @@
+"""Which cases a command is about."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from optest.errors import InputError
+from optest.ops.registry import operator_named
+from optest.skiplist.parse import parse_patterns
+from optest.skiplist.patterns import PatternIndex
+from optest.spec.loader import Test, load_tests
+from optest.spec.plan import Plan
+
+# Validation plans every case. Up to this many plans are kept, to save making them again.
+_KEPT_PLANS = 20_000
+
+
+@dataclass(frozen=True)
+class Query:
+    paths: tuple[Path, ...] = ()
+    ops: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    tier: str = "quick"
+    # (I, N), counted from 1.
+    shard: tuple[int, int] | None = None
+
+
+@dataclass
+class Selection:
+    query: Query
+    # Each case's test, and its index in that test's matrix.
+    cases: list[tuple[Test, int]]
+    # The number of cases in all shards together.
+    total: int
+    _plans: dict[int, Plan] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+    def __iter__(self) -> Iterator[Plan]:
+        return map(self.plan, range(len(self)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Plans hold operators, whose functions may not pickle.
+        return vars(self) | {"_plans": {}}
+
+    def plan(self, position: int) -> Plan:
+        test, index = self.cases[position]
+        return self._plans.get(position) or test.plan(index)
+
+    def problems(self) -> list[InputError]:
+        """The first thing wrong with each test that has an invalid case."""
+        errors: dict[Test, InputError] = {}
+        for position, (test, index) in enumerate(self.cases):
+            if test in errors:
+                continue
+            try:
+                plan = test.plan(index)
+            except InputError as error:
+                errors[test] = error
+                continue
+            # Typed and file values would stay in memory, or stay open, for the whole run.
+            if position < _KEPT_PLANS and all(item.values is None for item in plan.inputs.values()):
+                self._plans[position] = plan
+        return list(errors.values())
+
+
+def select(query: Query) -> Selection:
+    """Loads the specs and validates the chosen cases. Raises InputError."""
+    selection = narrow(load_tests(query.paths), query)
+    if problems := selection.problems():
+        raise InputError.joined(problems)
+    return selection
+
+
+def narrow(tests: Sequence[Test], query: Query) -> Selection:
+    try:
+        ops = {operator_named(name).name for name in query.ops}
+    except LookupError as error:
+        raise InputError(f"--op: {error}") from None
+    try:
+        words = (pattern for word in query.patterns for pattern in parse_patterns(word))
+        patterns = PatternIndex((pattern, True) for pattern in words)
+    except ValueError as error:
+        raise InputError(f"-k: {error}") from None
+    cases, total = [], 0
+    for test in tests:
+        op_varies = (test.spec.op or "").startswith("$")
+        if test.spec.tier not in ("quick", query.tier):
+            continue
+        if ops and not op_varies and test.op_name(0) not in ops:
+            continue
+        for index, case_id in enumerate(test.ids()):
+            if query.patterns and not patterns.find(case_id):
+                continue
+            if ops and op_varies and test.op_name(index) not in ops:
+                continue
+            total += 1
+            if query.shard is None or shard_of(case_id, query.shard[1]) == query.shard[0]:
+                cases.append((test, index))
+    return Selection(query, cases, total)
+
+
+def shard_of(case_id: str, count: int) -> int:
+    """By the id alone, so that adding a case moves no other."""
+    return int.from_bytes(hashlib.blake2b(case_id.encode(), digest_size=8).digest()) % count + 1

@@ -1,0 +1,1 @@
+"""Skip lists: parse, match, classify."""

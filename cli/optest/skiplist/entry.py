@@ -1,0 +1,68 @@
+"""One line of a skip list, and the outcome that it gives a result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+
+from optest.project import shown
+from optest.results import BackendInfo, Outcome
+from optest.skiplist.patterns import glob
+from optest.variant import Variant
+
+CONDITIONS = ("target", "launcher", "vl", "in_place", "buffers", "version")
+
+
+class Action(StrEnum):
+    """Where entries overlap, the earliest of these wins."""
+
+    SKIP = "skip"
+    FLAKY = "flaky"
+    XFAIL = "xfail"
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    path: Path
+    line: int
+    patterns: tuple[str, ...]
+    action: Action = Action.SKIP
+    # For each key, the patterns of which one must match.
+    conditions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    reason: str = ""
+
+    @cached_property
+    def location(self) -> str:
+        return f"{shown(self.path)}:{self.line}"
+
+    def holds_in(self, circumstances: Mapping[str, str]) -> bool:
+        return all(
+            any(glob(pattern)(circumstances[key]) for pattern in patterns)
+            for key, patterns in self.conditions.items()
+        )
+
+
+def circumstances_of(backend: BackendInfo, variant: Variant) -> dict[str, str]:
+    """The value of each condition in one run of a case."""
+    return {
+        "target": variant.target,
+        "launcher": backend.launcher,
+        "vl": str(variant.vl or ""),
+        "in_place": str(variant.in_place).lower(),
+        "buffers": variant.buffers,
+        "version": backend.version,
+    }
+
+
+def classify(observed: Outcome, action: Action | None, *, unstable: bool = False) -> Outcome:
+    """The outcome of a case that ran."""
+    if action is Action.FLAKY:
+        return Outcome.FLAKY if unstable or observed.is_failure else observed
+    if unstable:
+        # A result that changes is a fault of its own, which `xfail` does not describe.
+        return Outcome.FAIL
+    if action is Action.XFAIL and observed.ran:
+        # Passing fails the run, so that a wide or stale pattern cannot hide working cases.
+        return Outcome.XFAIL if observed.is_failure else Outcome.XPASS
+    return observed

@@ -1,0 +1,137 @@
+"""Reads skip lists: `PATTERN [skip|xfail|flaky] [key=value]... [# reason]`."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from optest.backends.targets import TARGETS, VECTOR_LENGTHS
+from optest.errors import InputError, suggestion
+from optest.files.text import read_text
+from optest.project import shown
+from optest.skiplist.entry import CONDITIONS, Action, Entry
+from optest.skiplist.patterns import glob
+
+MAX_INCLUDE_DEPTH = 32
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_NOT_IN_A_PATTERN = re.compile(r"[^A-Za-z0-9_./*?]")
+_GTEST_FAILURE = re.compile(r"\[\s*FAILED\s*\]\s*([^\s,]+)(?:, where .*| \(\d+ ms\))?")
+_GTEST_SUMMARY = re.compile(r"\[\s*FAILED\s*\]\s*\d+ tests?, listed below:|\d+ FAILED TESTS?")
+_GTEST_FILTER = "--gtest_filter="
+_KNOWN_VALUES = {
+    "target": tuple(TARGETS),
+    "vl": tuple(map(str, VECTOR_LENGTHS)),
+    "in_place": ("true", "false"),
+    "buffers": ("dense", "padded", "misaligned"),
+}
+_BOOLEANS = {"1": "true", "yes": "true", "0": "false", "no": "false"}
+
+
+def split_lines(text: str) -> list[str]:
+    """With their endings. Unlike `str.splitlines`, it breaks only where an editor would."""
+    return _LINE.findall(text)
+
+
+def read_entries(paths: Iterable[Path]) -> list[Entry]:
+    """With includes followed, each file once. Raises one InputError that lists every problem."""
+    entries: list[Entry] = []
+    errors: list[InputError] = []
+    seen: set[Path] = set()
+
+    def read(path: Path, chain: tuple[Path, ...]) -> None:
+        if chain[-1] in seen:
+            return
+        seen.add(chain[-1])
+        for number, text in enumerate(split_lines(read_text(path)[0]), start=1):
+            try:
+                item = parse_line(text, path, number)
+                if isinstance(item, Path):
+                    read(item, (*chain, _include(item, chain)))
+                elif item:
+                    entries.append(item)
+            except ValueError as error:
+                errors.append(InputError.at(shown(path), number, str(error)))
+
+    for path in paths:
+        read(path, (path.resolve(),))
+    if errors:
+        raise InputError.joined(errors)
+    return entries
+
+
+def parse_line(text: str, path: Path, number: int) -> Entry | Path | None:
+    """An entry, a file to include, or nothing. Raises ValueError."""
+    body, _, reason = text.partition("#")
+    # Joining files leaves their byte-order marks in the middle.
+    body = body.replace("\ufeff", "").strip()
+    if not body or _GTEST_SUMMARY.fullmatch(body):
+        return None
+    if failure := _GTEST_FAILURE.fullmatch(body):
+        body = failure[1]
+    first, *words = body.split()
+    if first.startswith("@"):
+        if first.lower() != "@include" or not words:
+            raise ValueError("expected `@include FILE`")
+        return path.parent / body[len(first) :].strip().strip("\"'")
+    action, conditions = _qualifiers(words)
+    return Entry(path, number, parse_patterns(first), action, conditions, reason.strip())
+
+
+def parse_patterns(word: str) -> tuple[str, ...]:
+    if word.startswith(_GTEST_FILTER):
+        selected, dash, word = word.removeprefix(_GTEST_FILTER).strip("\"'").partition("-")
+        if not dash or selected not in ("", "*", "*.*", "GeneratedTests.*"):
+            raise ValueError("this filter selects tests; to skip them, write --gtest_filter=-A:B")
+    patterns = tuple(filter(None, word.split(":")))
+    if not patterns:
+        raise ValueError("the pattern is empty")
+    for pattern in patterns:
+        if stray := _NOT_IN_A_PATTERN.search(pattern):
+            raise ValueError(
+                f"{stray[0]!r} cannot be in a pattern: write names with * and ?, joined by ':'"
+            )
+    return patterns
+
+
+def _include(path: Path, chain: tuple[Path, ...]) -> Path:
+    if not path.is_file():
+        raise ValueError(f"the included file {shown(path)} does not exist")
+    if path.resolve() in chain:
+        raise ValueError(f"include cycle: {shown(path)} is already being read")
+    if len(chain) >= MAX_INCLUDE_DEPTH:
+        raise ValueError(f"includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}")
+    return path.resolve()
+
+
+def _qualifiers(words: list[str]) -> tuple[Action, dict[str, tuple[str, ...]]]:
+    action = None
+    conditions: dict[str, tuple[str, ...]] = {}
+    for word in words:
+        key, is_condition, value = word.partition("=")
+        key = key.lower()
+        if is_condition:
+            if key in conditions:
+                raise ValueError(f"{key} is given twice; write {key}=A,B for either value")
+            conditions[key] = _condition(key, value)
+        elif key not in list(Action):
+            hint = suggestion(key, map(str, Action))
+            raise ValueError(f"unknown word {word!r} (a reason goes after #){hint}")
+        elif action:
+            raise ValueError(f"an entry is either {action} or {key}")
+        else:
+            action = Action(key)
+    return action or Action.SKIP, conditions
+
+
+def _condition(key: str, written: str) -> tuple[str, ...]:
+    if key not in CONDITIONS:
+        raise ValueError(f"unknown condition {key!r}{suggestion(key, CONDITIONS)}")
+    values = (written if key == "version" else written.lower()).split(",")
+    if key == "in_place":
+        values = [_BOOLEANS.get(value, value) for value in values]
+    for value in values:
+        if not value:
+            raise ValueError(f"{key}= needs a value")
+        if (known := _KNOWN_VALUES.get(key)) and not any(map(glob(value), known)):
+            raise ValueError(f"{key} is never {value!r}{suggestion(value, known)}")
+    return tuple(values)

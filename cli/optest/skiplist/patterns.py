@@ -1,0 +1,71 @@
+"""gtest's patterns, and an index that matches a name against thousands of them at once."""
+
+import fnmatch
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Generic, TypeVar
+
+from optest.spec.plan import ID_PREFIX
+
+_T = TypeVar("_T")
+_GRAM = 4
+_FEW_PATTERNS = 16
+
+
+def is_exact(pattern: str) -> bool:
+    return "*" not in pattern and "?" not in pattern
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether one pattern matches a case id. Either may leave out `GeneratedTests.`."""
+    match, bare = glob(pattern), name.removeprefix(ID_PREFIX)
+    return bool(match(bare) or match(name if "." in name else ID_PREFIX + bare))
+
+
+@cache
+def glob(pattern: str) -> Callable[[str], object]:
+    # fnmatch's translation cannot backtrack without end. gtest has no character classes.
+    return re.compile(fnmatch.translate(pattern.replace("[", "[[]"))).match
+
+
+class PatternIndex(Generic[_T]):
+    """Finds the values whose pattern matches a name, trying few of the patterns."""
+
+    def __init__(self, items: Iterable[tuple[str, _T]]) -> None:
+        self._exact: dict[str, list[_T]] = {}
+        wild = []
+        for pattern, value in items:
+            if is_exact(pattern):
+                self._exact.setdefault(pattern.removeprefix(ID_PREFIX), []).append(value)
+            else:
+                wild.append((pattern, value))
+        # Each pattern is filed under its rarest run of four plain characters.
+        self._by_gram: dict[str, list[tuple[str, _T]]] = {}
+        self._unfiled: list[tuple[str, _T]] = []
+        grams = [_literal_grams(pattern) for pattern, _ in wild]
+        counts = Counter(gram for own in grams for gram in own)
+        for item, own in zip(wild, grams, strict=True):
+            if own and len(wild) > _FEW_PATTERNS:
+                self._by_gram.setdefault(min(own, key=counts.__getitem__), []).append(item)
+            else:
+                self._unfiled.append(item)
+
+    def find(self, name: str) -> list[_T]:
+        bare = name.removeprefix(ID_PREFIX)
+        candidates = self._unfiled
+        if self._by_gram:
+            grams = sorted(self._by_gram.keys() & _grams(ID_PREFIX + bare))
+            candidates = candidates + [item for gram in grams for item in self._by_gram[gram]]
+        found = [value for pattern, value in candidates if matches(pattern, name)]
+        return self._exact.get(bare, []) + found
+
+
+def _grams(text: str) -> list[str]:
+    return [text[start : start + _GRAM] for start in range(len(text) - _GRAM + 1)]
+
+
+def _literal_grams(pattern: str) -> list[str]:
+    runs = re.split(r"[*?]", pattern.removeprefix(ID_PREFIX))
+    return [gram for run in runs for gram in _grams(run)]
