@@ -124,7 +124,9 @@ def _options(definition: Definition, choice: BackendChoice) -> dict[str, str]:
     declared = {name: str(value) for name, value in definition.manifest.options.items()}
     if definition.manifest_path:
         for name in choice.options.keys() - declared.keys():
-            raise InputError(f"{definition.name} has no option {name!r}{suggestion(name, declared)}")
+            raise InputError(
+                f"{definition.name} has no option {name!r}{suggestion(name, declared)}"
+            )
     return declared | dict(choice.options)
 
 

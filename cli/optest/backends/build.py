@@ -85,7 +85,9 @@ class _Build:
             *(self._digests.of(Path(name)) for name in files),
         )
         count = len(self._units)
-        return cache.lookup(key) or cache.store(key, self._link(compiled[:count], *compiled[count:]))
+        return cache.lookup(key) or cache.store(
+            key, self._link(compiled[:count], *compiled[count:])
+        )
 
     def _compiled(self, units: list[Unit]) -> list[Path]:
         objects = {unit: unit.cached(self._digests) for unit in units}
@@ -98,7 +100,9 @@ class _Build:
                 f"{self._toolchain.target.architecture} with {self._toolchain.version}"
             )
             with ThreadPoolExecutor(os.cpu_count()) as pool:
-                for unit, (path, warnings) in zip(stale, pool.map(Unit.compile, stale), strict=True):
+                for unit, (path, warnings) in zip(
+                    stale, pool.map(Unit.compile, stale), strict=True
+                ):
                     objects[unit] = path
                     if warnings.strip():
                         self._notify(warnings.rstrip())

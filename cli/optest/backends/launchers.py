@@ -70,7 +70,9 @@ def _qemu(target: Target, sysroot: Path | None) -> Launcher:
 
 def _embedded(target: Target) -> Launcher:
     if target.architecture != "aarch64":
-        raise Unavailable(f"the embedded emulator runs only AArch64; for {target.name}, {_GET_QEMU}")
+        raise Unavailable(
+            f"the embedded emulator runs only AArch64; for {target.name}, {_GET_QEMU}"
+        )
     if find_spec("unicorn") is None:
         raise Unavailable(f"no emulator: run `pip install unicorn`, or {_GET_QEMU}")
     return Launcher("embedded", (sys.executable, "-P", "-m", "optest.backends.emulator"))

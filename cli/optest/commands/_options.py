@@ -98,7 +98,9 @@ def _settings(
     if skiplists and no_skiplist:
         raise click.UsageError("--skiplist and --no-skiplist contradict each other")
     lists = () if no_skiplist else skiplists or None
-    return Settings(seed, jobs, stop_at_failure, timeout or Settings.timeout, lists, strict, retries)
+    return Settings(
+        seed, jobs, stop_at_failure, timeout or Settings.timeout, lists, strict, retries
+    )
 
 
 selection = grouped(
@@ -107,7 +109,11 @@ selection = grouped(
     spec_paths,
     click.option("--op", "ops", multiple=True, metavar="NAME", help="Only this operator."),
     click.option(
-        "-k", "patterns", multiple=True, metavar="PATTERN", help="Only ids that match, with * and ?."
+        "-k",
+        "patterns",
+        multiple=True,
+        metavar="PATTERN",
+        help="Only ids that match, with * and ?.",
     ),
     click.option(
         "--tier",

@@ -138,7 +138,9 @@ def _judged(trial: Trial, reply: Reply) -> Observation:
     judgements = [trial.judge(outputs, reply.unwritten) for outputs in reply.attempts]
     failed = next((judgement for judgement in judgements if not judgement.passed), None)
     judgement = failed or max(judgements, key=lambda judgement: judgement.error or 0)
-    return Observation(Outcome.FAIL if failed else Outcome.PASS, judgement.message, judgement, reply)
+    return Observation(
+        Outcome.FAIL if failed else Outcome.PASS, judgement.message, judgement, reply
+    )
 
 
 def _identical(left: dict[str, Array], right: dict[str, Array]) -> bool:

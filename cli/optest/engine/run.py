@@ -87,4 +87,6 @@ def run_cases(
         seconds=round(time.perf_counter() - started, 3),
     )
     info = info or backend.info(Identity())
-    return Run(Results(backend=info, run=run, summary=summarise(records), cases=records), stopped_by)
+    return Run(
+        Results(backend=info, run=run, summary=summarise(records), cases=records), stopped_by
+    )

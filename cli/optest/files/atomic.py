@@ -36,10 +36,10 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
+def writing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """`replacing`, for a file that the user asked for: a failure is the user's to read."""
     try:
-        with replacing(path) as file:
+        with replacing(path, durable=durable) as file:
             yield file
     except OSError as error:
         raise InputError.at(shown(path), None, f"cannot be written: {error.strerror}") from None

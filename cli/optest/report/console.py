@@ -71,7 +71,7 @@ def _group_lines(records: list[Record]) -> Iterator[str]:
     examples = list(kinds.values())[:_MOST_DETAILED]
     for record in examples:
         yield f"{record.outcome.upper()} {describe_record(record)}"
-        yield from (f"  {line}" for line in _detail_lines(record))
+        yield from (f"  {line}" for line in detail_lines(record))
     others = [record for record in records if not any(record is shown for shown in examples)]
     if others:
         names = [describe_record(record).removeprefix(ID_PREFIX) for record in others[:_MOST_NAMED]]
@@ -79,7 +79,7 @@ def _group_lines(records: list[Record]) -> Iterator[str]:
         yield f"also: {', '.join(names)}{more}"
 
 
-def _detail_lines(record: Record) -> Iterator[str]:
+def detail_lines(record: Record) -> Iterator[str]:
     yield from record.message.splitlines()
     if record.unstable:
         yield "unstable: it both passed and failed when retried"
@@ -112,10 +112,6 @@ def _show_summary(results: Results) -> None:
     say(describe_backend(results.backend))
     if results.backend.contract:
         say(f"Judged by a looser contract: {describe_contract(results.backend)}", "yellow")
-    passed = (record for record in results.cases if record.outcome is Outcome.PASS)
-    worst = max(passed, key=lambda record: record.error or 0, default=None)
-    if worst and worst.error:
-        say(f"Largest passing error: {worst.error:.1%} of its bound, in {describe_record(worst)}")
     if summary[Outcome.XPASS] and run.seed:
         say("An xpass does not fail a run at a seed other than 0.", "yellow")
     elif summary[Outcome.XPASS]:
@@ -124,7 +120,8 @@ def _show_summary(results: Results) -> None:
         say("The run stopped early: not every selected case has a result.", "yellow")
     colour = "red" if results.failed else "green" if run.complete else "yellow"
     if not any(count and outcome.ran for outcome, count in summary.items()):
-        say(f"No case ran: {_why_nothing_ran(results)}.", colour := "yellow")
+        colour = "yellow"
+        say(f"No case ran: {_why_nothing_ran(results)}.", colour)
     shard = f", shard {run.shard[0]}/{run.shard[1]}" if run.shard else ""
     counts = describe_counts(summary) or "0 cases"
     say(f"{counts} in {run.seconds:.1f} s ({run.tier}, seed {run.seed}{shard})", colour, bold=True)

@@ -45,7 +45,9 @@ def _bar(total: int) -> Iterator[Callable[[int, int], None]]:
 
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "[red]{task.description}")
     # No refreshing thread: lanes are forked while the bar is up.
-    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=False
+    ) as bar:
         task = bar.add_task("", total=total)
         yield lambda done, failing: bar.update(
             task, completed=done, description=f"{failing} failing" * bool(failing), refresh=True

@@ -17,7 +17,9 @@ def printable(text: str) -> str:
     return _CI_COMMAND.sub(lambda found: found[0] + " ", text)
 
 
-def say(text: str = "", colour: str | None = None, *, bold: bool = False, err: bool = False) -> None:
+def say(
+    text: str = "", colour: str | None = None, *, bold: bool = False, err: bool = False
+) -> None:
     encoding = getattr(sys.stderr if err else sys.stdout, "encoding", None) or "utf-8"
     text = printable(text).encode(encoding, "backslashreplace").decode(encoding)
     click.echo(click.style(text, fg=colour, bold=bold or None) if colour or bold else text, err=err)

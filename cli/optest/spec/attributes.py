@@ -27,7 +27,10 @@ def read_attributes(op: Operator, written: Mapping[str, Any]) -> dict[str, Any]:
     for name in unread:
         cause = f"{op.name} has no attribute {name!r}{suggestion(name, op.attrs)}"
         raise Invalid(("attrs", name), cause)
-    return {name: read_attribute(op.attrs[name], value, ("attrs", name)) for name, value in given.items()}
+    return {
+        name: read_attribute(op.attrs[name], value, ("attrs", name))
+        for name, value in given.items()
+    }
 
 
 def to_float32(value: float, keys: KeyPath) -> float:

@@ -70,7 +70,7 @@ def spec_files(paths: Sequence[Path] = ()) -> list[Path]:
     if not paths:
         # A project's file replaces the bundled one of the same name.
         by_name: dict[Path, list[Path]] = {}
-        for folder in (project.BUNDLED / "specs", project.root() / "specs"):
+        for folder in _default_folders():
             found: dict[Path, list[Path]] = {}
             for path in _yaml_files_in(folder):
                 found.setdefault(path.relative_to(folder).with_suffix(""), []).append(path)
@@ -84,6 +84,19 @@ def spec_files(paths: Sequence[Path] = ()) -> list[Path]:
         for file in inside:
             files.setdefault(file.resolve(), file.absolute())
     return list(files.values())
+
+
+def spec_name(path: Path) -> str | None:
+    """The path within specs/ of a bundled spec or one of the project's."""
+    folder = next(filter(path.is_relative_to, _default_folders()), None)
+    return folder and path.relative_to(folder).as_posix()
+
+
+def spec_named(name: str) -> Path:
+    for path in spec_files():
+        if Path(spec_name(path) or path).with_suffix("") == Path(name).with_suffix(""):
+            return path
+    raise InputError(f"there is no spec {name} any more; run `optest generate`")
 
 
 def load_tests(paths: Sequence[Path] = ()) -> list[Test]:
@@ -109,6 +122,10 @@ def read_tests(files: Iterable[Path]) -> tuple[list[Test], list[InputError]]:
         for number in range(len(file.documents)):
             tests += _tests_in(file, number, errors)
     return tests, errors + _collisions(tests)
+
+
+def _default_folders() -> tuple[Path, Path]:
+    return project.BUNDLED / "specs", project.root() / "specs"
 
 
 def _yaml_files_in(folder: Path) -> list[Path]:
