@@ -33,15 +33,27 @@ class TensorInfo(Struct, frozen=True, kw_only=True):
 
     def like(self, **changes: Any) -> "TensorInfo":
         """A descriptor with the same type and quantisation, as an output usually has."""
-        return TensorInfo(**(self._described() | {"constant": False} | changes))
+        described = TensorInfo(
+            dtype=self.dtype,
+            shape=self.shape,
+            scale=self.scale,
+            zero_point=self.zero_point,
+            channel_scales=self.channel_scales,
+            channel_axis=self.channel_axis,
+        )
+        return structs.replace(described, **changes) if changes else described
 
     def holding(self, data: Array) -> "Tensor":
-        return Tensor(**(self._described() | {"shape": data.shape}), data=data)
-
-    def _described(self) -> dict[str, Any]:
-        fields = structs.asdict(self)
-        fields.pop("data", None)
-        return fields
+        return Tensor(
+            dtype=self.dtype,
+            shape=data.shape,
+            scale=self.scale,
+            zero_point=self.zero_point,
+            constant=self.constant,
+            channel_scales=self.channel_scales,
+            channel_axis=self.channel_axis,
+            data=data,
+        )
 
 
 class Tensor(TensorInfo, frozen=True, kw_only=True, eq=False):
@@ -52,7 +64,7 @@ class Tensor(TensorInfo, frozen=True, kw_only=True, eq=False):
         values = self.data.astype(np.float64)
         if self.channel_scales:
             trailing = (1,) * (self.rank - 1 - self.channel_axis)
-            return values * np.reshape(self.channel_scales, (-1, *trailing))
+            return np.asarray(values * np.reshape(self.channel_scales, (-1, *trailing)))
         if self.scale == 1 and self.zero_point == 0:
             return values
         return np.asarray((values - self.zero_point) * self.scale)

@@ -34,13 +34,16 @@ _FLAGS = (
 _SWITCHES = ("--no-skiplist", "--strict")
 # pytest, or a common plugin that may load later, has these.
 _ONLY_PREFIXED = ("--strict", "--timeout", "--retries")
+_NO_CASE = "no optest case"
 
 
 def add_options(parser: pytest.Parser) -> None:
     """Each flag of `optest run` as `--optest-NAME`, and as `--NAME` where that is free."""
     group = parser.getgroup("optest")
     for flag in (*_FLAGS, *_SWITCHES):
-        how: dict[str, Any] = {"action": "store_true"} if flag in _SWITCHES else {"action": "append"}
+        how: dict[str, Any] = (
+            {"action": "store_true"} if flag in _SWITCHES else {"action": "append"}
+        )
         how |= {"dest": _destination(flag), "help": f"as `optest run {flag}`"}
         group.addoption(f"--optest-{flag[2:]}", **how)
         if flag not in _ONLY_PREFIXED:
@@ -94,13 +97,20 @@ class _Plugin:
             examiner, query, settings = self._started = self._started or self._start()
             spec = marker.kwargs["spec"]
             is_path = spec.startswith(".")
-            path = (metafunc.definition.path.parent / spec).resolve() if is_path else spec_named(spec)
+            path = (
+                (metafunc.definition.path.parent / spec).resolve() if is_path else spec_named(spec)
+            )
             selection = narrow(load_tests([path]), query)
             replayed = Query((Path(project.shown(path)),) if is_path else (), tier=query.tier)
             skiplist = settings.skiplist(examiner.backend.definition)
             recorder = Recorder(examiner, skiplist, replayed, settings)
             items = dict(_items(selection, examiner, recorder, settings.seed))
-        metafunc.parametrize("optest_case", items.values(), ids=list(items))
+        cases = [pytest.param(item, id=name) for name, item in items.items()]
+        metafunc.parametrize("optest_case", cases or [pytest.param(None, id=_NO_CASE)])
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """Drops the specs that the filters emptied, which pytest would count as skipped."""
+        items[:] = [item for item in items if not item.name.endswith(f"[{_NO_CASE}]")]
 
     def _start(self) -> tuple[Examiner, Query, Settings]:
         """Variants depend on the CPU that the worker finds, so it starts during collection."""

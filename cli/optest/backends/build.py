@@ -100,10 +100,10 @@ class _Build:
                 f"{self._toolchain.target.architecture} with {self._toolchain.version}"
             )
             with ThreadPoolExecutor(os.cpu_count()) as pool:
-                for unit, (path, warnings) in zip(
+                for unit, (built, warnings) in zip(
                     stale, pool.map(Unit.compile, stale), strict=True
                 ):
-                    objects[unit] = path
+                    objects[unit] = built
                     if warnings.strip():
                         self._notify(warnings.rstrip())
         return [path for unit in units if (path := objects[unit])]
@@ -172,7 +172,7 @@ class _Build:
 
 def _sources(backend: Definition) -> dict[str, SourceGroup]:
     """Each file with its settings. A later entry overrides an earlier one for the same file."""
-    files = {}
+    files: dict[str, SourceGroup] = {}
     for entry in backend.manifest.sources:
         group = SourceGroup(entry) if isinstance(entry, str) else entry
         matches = glob.glob(_expanded(group.path), root_dir=backend.folder, recursive=True)  # noqa: PTH207

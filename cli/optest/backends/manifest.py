@@ -70,9 +70,9 @@ def load_manifest(path: Path, target: str | None = None) -> tuple[Manifest, Supp
             cause = f"this optest reads version {MANIFEST_VERSION}, not {written['version']}"
             raise Invalid(("version",), cause)
         manifest = convert(written, Manifest)
-        for name, section in manifest.targets.items():
+        for name, replaced in manifest.targets.items():
             choose(name, tuple(TARGETS), ("targets", name))
-            convert(section, Manifest, ("targets", name))
+            convert(replaced, Manifest, ("targets", name))
         target = target or choose(manifest.target, tuple(TARGETS), ("target",))
         overrides = manifest.targets.get(target, {})
         manifest = _checked(convert(written | overrides | {"target": target}, Manifest))

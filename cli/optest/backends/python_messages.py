@@ -80,9 +80,7 @@ def longest_reply(case: Case) -> int:
     return 16 * sum(tensor.size for tensor in tensors) + (1 << 20)
 
 
-NUMBER_TYPES = {
-    np.dtype(code).newbyteorder(order).str for code in "?bBhHiIqQefdgFD" for order in "<>"
-}
+NUMBER_TYPES = {np.dtype(order + code).str for code in "?bBhHiIqQefdgFD" for order in "<>"}
 
 encode = msgspec.msgpack.Encoder().encode
 decode_hello = msgspec.msgpack.Decoder(Hello).decode

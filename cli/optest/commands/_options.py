@@ -32,7 +32,10 @@ def grouped(name: str, make: Callable[..., Any], *flags: Decorator) -> Decorator
             group = make(*(values.pop(parameter) for parameter in parameters))
             return command(**values, **{name: group})
 
-        return functools.reduce(lambda inner, flag: flag(inner), reversed(flags), bundled)
+        flagged: Command = bundled
+        for flag in reversed(flags):
+            flagged = flag(flagged)
+        return flagged
 
     return decorate
 

@@ -76,7 +76,9 @@ def outdated(files: dict[Path, str]) -> list[Path]:
 
 def orphans(files: dict[Path, str], folder: Path) -> list[Path]:
     """Generated modules whose spec has gone."""
-    return [path for path in sorted(folder.glob("*.py")) if path not in files and _is_generated(path)]
+    return [
+        path for path in sorted(folder.glob("*.py")) if path not in files and _is_generated(path)
+    ]
 
 
 def write_tensors(plan: Plan, seed: int, folder: Path) -> None:

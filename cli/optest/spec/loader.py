@@ -89,7 +89,7 @@ def spec_files(paths: Sequence[Path] = ()) -> list[Path]:
 def spec_name(path: Path) -> str | None:
     """The path within specs/ of a bundled spec or one of the project's."""
     folder = next(filter(path.is_relative_to, _default_folders()), None)
-    return folder and path.relative_to(folder).as_posix()
+    return path.relative_to(folder).as_posix() if folder else None
 
 
 def spec_named(name: str) -> Path:

@@ -95,7 +95,7 @@ def make_plan(test: TestSpec, suffix: str, values: Mapping[str, Any], folder: Pa
         tags=tuple(dict.fromkeys((*test.tags, "negative"))) if test.rejected else test.tags,
         rejected=test.rejected,
         typed=typed,
-        tolerance=test.tolerance and (test.tolerance.atol, test.tolerance.rtol),
+        tolerance=(test.tolerance.atol, test.tolerance.rtol) if test.tolerance else None,
     )
 
 

@@ -1,0 +1,10 @@
+mapfile -t packages <.ci/debian-packages.txt
+if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
+    as_root=$([ "$(id -u)" = 0 ] || echo sudo)
+    $as_root apt-get update -qq
+    $as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
+fi
+python3 -m venv .venv
+.venv/bin/pip install -q -e '.[test,lint]'
+export PATH="$PWD/.venv/bin:$PATH"

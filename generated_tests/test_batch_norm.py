@@ -1,0 +1,8 @@
+# Written by `optest generate`. Do not edit.
+# From 28 tests, with fingerprint 3f87cffd4889.
+import pytest
+
+
+@pytest.mark.optest(spec="batch_norm.yaml")
+def test_batch_norm(optest_case):
+    optest_case.check()

@@ -1,0 +1,8 @@
+# Written by `optest generate`. Do not edit.
+# From 32 tests, with fingerprint 257f7dbd312b.
+import pytest
+
+
+@pytest.mark.optest(spec="instance_norm.yaml")
+def test_instance_norm(optest_case):
+    optest_case.check()

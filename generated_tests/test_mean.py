@@ -1,0 +1,8 @@
+# Written by `optest generate`. Do not edit.
+# From 35 tests, with fingerprint ec9b3db2aa28.
+import pytest
+
+
+@pytest.mark.optest(spec="mean.yaml")
+def test_mean(optest_case):
+    optest_case.check()
