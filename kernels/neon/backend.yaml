@@ -11,3 +11,8 @@ supports:
   local_response_norm: [float32, float16]
   mean: [float32, float16, qasymm8, qasymm8_signed]
 in_place: [batch_norm, instance_norm]
+targets:
+  armv7:
+    features: []
+    # Armv7 NEON always flushes float32 subnormals.
+    contract: {flush_to_zero: true}
