@@ -1,4 +1,4 @@
-mapfile -t packages <.ci/debian-packages.txt
+mapfile -t packages < <(sort -u .ci/packages/*.txt)
 if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
     as_root=$([ "$(id -u)" = 0 ] || echo sudo)
     $as_root apt-get update -qq
