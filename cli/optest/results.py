@@ -41,7 +41,7 @@ class Outcome(StrEnum):
 class BackendInfo(Struct, frozen=True, kw_only=True):
     """What really ran."""
 
-    name: str
+    name: str = ""
     target: str = "host"
     architecture: str = ""
     compiler: str = ""
@@ -78,6 +78,19 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     replay: str = ""
     seconds: float = 0.0
 
+    @property
+    def before_skiplist(self) -> Outcome:
+        """What the kernel did. It stays `skip` or `flaky` where the record does not say."""
+        match self.outcome:
+            case Outcome.XPASS:
+                return Outcome.PASS
+            case Outcome.XFAIL:
+                return self.observed or Outcome.FAIL
+            case Outcome.FLAKY:
+                return self.observed or Outcome.FLAKY
+            case outcome:
+                return outcome
+
 
 class RunInfo(Struct, frozen=True, kw_only=True):
     optest: str = ""
@@ -99,7 +112,7 @@ class Results(Struct, frozen=True, kw_only=True):
     version: int = RESULTS_VERSION
     backend: BackendInfo
     run: RunInfo = RunInfo()
-    summary: dict[Outcome, int]
+    summary: dict[Outcome, int] = {}
     cases: list[Record]
 
     @property

@@ -1,12 +1,23 @@
 """The result file."""
 
+import codecs
 from pathlib import Path
 
 import msgspec
-from msgspec import structs
+from msgspec import Struct, structs
 
+from optest.errors import InputError
 from optest.files.atomic import writing
-from optest.results import Results
+from optest.project import shown
+from optest.results import RESULTS_VERSION, Results, summarise
+
+_FOREIGN = "is not a result file of `optest run --json`"
+
+
+class _Versioned(Struct):
+    """Read first, since another version may lay out everything else differently."""
+
+    version: int
 
 
 def write_json(results: Results, path: Path) -> None:
@@ -17,3 +28,27 @@ def write_json(results: Results, path: Path) -> None:
         for position, record in enumerate(results.cases):
             file.write((b",\n" if position else b"\n") + encode(record))
         file.write(b"\n]}\n")
+
+
+def read_json(path: Path) -> Results:
+    """Ignores unknown fields, and counts the summary anew. Raises InputError."""
+    try:
+        raw = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    except OSError as error:
+        raise InputError.at(shown(path), None, f"cannot be read: {error.strerror}") from None
+    try:
+        version = msgspec.json.decode(raw, type=_Versioned).version
+        if version != RESULTS_VERSION:
+            cause = f"has results of version {version}, and this optest reads {RESULTS_VERSION}"
+            advice = "; upgrade optest" if version > RESULTS_VERSION else ""
+            raise InputError.at(shown(path), None, cause + advice)
+        results = msgspec.json.decode(raw, type=Results)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        cause = f"{_FOREIGN}: {error}"
+        if "truncated" in str(error):
+            cause = "is cut short; was it copied in full?" if raw.strip() else "is empty"
+        raise InputError.at(shown(path), None, cause) from None
+    if (shard := results.run.shard) and not 1 <= shard[0] <= shard[1]:
+        raise InputError.at(shown(path), None, f"{_FOREIGN}: it names shard {shard[0]}/{shard[1]}")
+    backend = structs.replace(results.backend, name=results.backend.name or "backend")
+    return structs.replace(results, backend=backend, summary=summarise(results.cases))
