@@ -22,7 +22,7 @@ define:
     gamma: {shape: [$layout.c], fill: *positive}
     beta: {shape: [$layout.c], fill: uniform}
   # Has a vector body and a tail in either layout.
-  block: &block {n: 2, h: 3, w: 7, c: 23}
+  block: &block {n: 2, h: 1, w: 27, c: 23}
   ordinary: &ordinary
     input: {dtype: $dtype, shape: *block, fill: *data}
     mean: {shape: [23], fill: uniform}
@@ -74,7 +74,7 @@ tests:
       layout:
         - {name: nhwc, shape: [1, 1, $n, 11], c: 11}
         - {name: nchw, shape: [2, $n, 3, 7], c: $n}
-      n: [1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 17, 35, 67]
+      n: [1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 17, 33, 67]
     inputs: *fused
     attrs: {layout: $layout.name}
 
@@ -85,10 +85,10 @@ tests:
       dtype: *floats
       layout: *vector_axis
       activation: [relu, relu1, relu6, [-1.5, -0.25], [0, 2.5], [0.5, inf], [-inf, 0.5]]
-      n: [3, 63]
+      n: [3, 23, 63]
     inputs:
       <<: *fused
-      gamma: {shape: [$layout.c], fill: {kind: uniform, low: 4, high: 8}}
+      gamma: {shape: [$layout.c], fill: {kind: uniform, low: 6, high: 12}}
     attrs: {layout: $layout.name, activation: $activation}
 
   - name: batch_norm_optional_inputs
@@ -116,7 +116,7 @@ tests:
         - {name: zero_beta, gamma: [2, -1, 0.5, 3, -2], beta: [0, 0, 0, 0, 0]}
         - {name: neutral_first, gamma: [1, 0, -1, 1.0625, 0], beta: [0, 2, 0, 0.0625, -1]}
     inputs:
-      input: {dtype: $dtype, shape: {n: 2, h: 3, w: 7, c: 5}, fill: *data}
+      input: {dtype: $dtype, shape: {n: 2, h: 1, w: 27, c: 5}, fill: *data}
       mean: {data: [0, 1, 0, -0.5, 2]}
       variance: {data: [1, 1, 4, 0.5, 1]}
       gamma: {data: $given.gamma}
@@ -207,9 +207,9 @@ tests:
       layout:
         - {name: nhwc_deep, order: nhwc, shape: [1, 1, 2, 4099], c: 4099}
         - {name: nchw_deep, order: nchw, shape: [1, 261, 1, 5], c: 261}
-        - {name: nhwc_wide, order: nhwc, shape: [1, 257, 256, 1], c: 1}
-        - {name: nhwc_large, order: nhwc, shape: [1, 63, 67, 17], c: 17}
-        - {name: nchw_wide, order: nchw, shape: [1, 2, 257, 256], c: 2}
+        - {name: nhwc_large, order: nhwc, shape: [1, 63, 61, 19], c: 19}
+        - {name: nchw_large, order: nchw, shape: [1, 3, 151, 149], c: 3}
+        - {name: nchw_wide, order: nchw, shape: [1, 1, 257, 256], c: 1}
     inputs: *fused
     attrs: {layout: $layout.order}
 
@@ -241,7 +241,7 @@ tests:
       activation: [none, relu, relu6]
     inputs:
       <<: *ordinary
-      input: {dtype: $dtype, shape: *block, fill: {kind: outlier, value: nan, at: $at, axes: [2, 3]}}
+      input: {dtype: $dtype, shape: *block, fill: {kind: outlier, value: nan, at: $at, axes: [-1], every: 2}}
     attrs: {layout: $layout, activation: $activation}
 
   - name: batch_norm_special_values

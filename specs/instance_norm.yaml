@@ -67,7 +67,7 @@ tests:
       layout:
         - {name: nhwc, shape: [2, 1, $n, 11], c: 11}
         - {name: nchw, shape: [2, $n, 3, 7], c: $n}
-      n: [1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 17, 35, 67]
+      n: [1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 17, 33, 65, 129]
     inputs:
       input: {dtype: $dtype, shape: $layout.shape, fill: *data}
       gamma: {shape: [$layout.c], fill: *gamma}
@@ -90,10 +90,10 @@ tests:
       dtype: *floats
       layout: *vector_axis
       activation: [relu, relu1, relu6, [-1.5, -0.25], [0, 2.5], [0.5, inf], [-inf, 0.5]]
-      n: [3, 63]
+      n: [3, 23, 63]
     inputs:
       input: {dtype: $dtype, shape: $layout.shape, fill: *data}
-      gamma: {shape: [$layout.c], fill: {kind: uniform, low: 4, high: 8}}
+      gamma: {shape: [$layout.c], fill: {kind: uniform, low: 6, high: 12}}
       beta: {shape: [$layout.c], fill: uniform}
     attrs: {layout: $layout.name, activation: $activation}
 
@@ -113,7 +113,7 @@ tests:
         - {name: scalars, gamma: {shape: [], data: [1.75]}, beta: {shape: [], data: [-0.375]}}
       activation: [none, relu1]
     inputs:
-      input: {dtype: $dtype, shape: {n: 2, h: 3, w: 7, c: 23}, fill: *data}
+      input: {dtype: $dtype, shape: {n: 2, h: 1, w: 27, c: 23}, fill: *data}
       gamma: $given.gamma
       beta: $given.beta
     attrs: {layout: $layout, activation: $activation}
@@ -127,7 +127,7 @@ tests:
         - {name: zero_beta, gamma: [2, -1, 0.5, 3, -2], beta: [0, 0, 0, 0, 0]}
         - {name: neutral_first, gamma: [1, 0, -1, 1.0625, 0], beta: [0, 2, 0, 0.0625, -1]}
     inputs:
-      input: {dtype: $dtype, shape: {n: 2, h: 3, w: 7, c: 5}, fill: *data}
+      input: {dtype: $dtype, shape: {n: 2, h: 1, w: 27, c: 5}, fill: *data}
       gamma: {data: $given.gamma}
       beta: {data: $given.beta}
     attrs: {layout: $layout}
@@ -144,14 +144,14 @@ tests:
     inputs:
       input:
         dtype: $dtype
-        shape: {n: 2, h: 3, w: 7, c: 11}
+        shape: {n: 2, h: 1, w: 23, c: 19}
         fill: {kind: tiny_variance, spread: $epsilon.spread}
     attrs: {epsilon: $epsilon.value, layout: $layout}
 
   - name: instance_norm_default_epsilon
     matrix: {dtype: *floats, layout: *layouts}
     inputs:
-      input: {dtype: $dtype, shape: {n: 2, h: 3, w: 7, c: 11}, fill: {kind: tiny_variance, spread: 2e-6}}
+      input: {dtype: $dtype, shape: {n: 2, h: 1, w: 23, c: 19}, fill: {kind: tiny_variance, spread: 2e-6}}
     attrs: {layout: $layout}
 
   # Layout, axes and state. Neighbours share a size, a plane or a channel count, so a value kept
@@ -188,7 +188,7 @@ tests:
     inputs:
       input:
         dtype: $data.dtype
-        shape: {n: 1, h: 1, w: $w, c: 11}
+        shape: {n: 1, h: 1, w: $w, c: 19}
         fill: {kind: large_offset, offset: $data.offset, spread: 3}
     attrs: {epsilon: 1e-5, layout: $layout}
 
@@ -197,7 +197,7 @@ tests:
     inputs:
       input:
         dtype: $dtype
-        shape: {n: 2, h: 1, w: $w, c: 11}
+        shape: {n: 2, h: 1, w: $w, c: 19}
         fill: {kind: planes, axes: $layout.axes, low: -60, high: 60, spread: 0}
       beta: {shape: [], data: [1.5]}
     attrs: {epsilon: 1e-5, layout: $layout.name}
@@ -207,7 +207,7 @@ tests:
     inputs:
       input:
         dtype: $dtype
-        shape: {n: 2, h: 3, w: 7, c: 11}
+        shape: {n: 2, h: 1, w: 23, c: 19}
         fill: {kind: outlier, at: $at, axes: $layout.axes}
     attrs: {layout: $layout.name}
 
@@ -222,7 +222,7 @@ tests:
     inputs:
       input:
         dtype: $data.name
-        shape: {n: 2, h: 3, w: 7, c: 11}
+        shape: {n: 2, h: 1, w: 23, c: 19}
         fill: {kind: uniform, low: -300, high: $data.high}
     attrs: {layout: $layout}
 
@@ -232,9 +232,9 @@ tests:
       dtype: *floats
       layout: *layouts
       plane:
-        - {name: n261, h: 9, w: 29, c: 11}
+        - {name: n261, h: 9, w: 29, c: 19}
         - {name: n2049, h: 3, w: 683, c: 9}
-        - {name: n4221, h: 63, w: 67, c: 5}
+        - {name: n4221, h: 63, w: 67, c: 3}
         - {name: n65792, h: 257, w: 256, c: 2}
     inputs:
       input:
@@ -270,21 +270,21 @@ tests:
     inputs:
       input:
         dtype: $dtype
-        shape: {n: 2, h: 3, w: 7, c: 11}
+        shape: {n: 2, h: 1, w: 27, c: 19}
         fill: {kind: outlier, value: nan, at: $at, axes: $layout.axes, every: 3}
     attrs: {layout: $layout.name, activation: $activation}
 
   - name: instance_norm_zero_planes
     matrix: {dtype: *floats, layout: *layouts}
     inputs:
-      input: {dtype: $dtype, shape: {n: 2, h: 3, w: 7, c: 11}, fill: {kind: constant, value: 0}}
-      beta: {shape: [11], fill: uniform}
+      input: {dtype: $dtype, shape: {n: 2, h: 1, w: 23, c: 19}, fill: {kind: constant, value: 0}}
+      beta: {shape: [19], fill: uniform}
     attrs: {layout: $layout}
 
   - name: instance_norm_output_overflows
     matrix: {layout: *layouts}
     inputs:
-      input: {dtype: float16, shape: {n: 2, h: 3, w: 7, c: 11}, fill: uniform}
+      input: {dtype: float16, shape: {n: 2, h: 1, w: 23, c: 19}, fill: uniform}
       gamma: {shape: [], data: [50000]}
     attrs: {layout: $layout}
 

@@ -92,7 +92,7 @@ tests:
   - name: local_response_norm_unscaled
     matrix: {dtype: *floats, window: *windows, size: [3, 7]}
     inputs:
-      input: {dtype: $dtype, shape: {n: 2, h: 4, w: 9, c: 11}, fill: *data}
+      input: {dtype: $dtype, shape: {n: 1, h: 3, w: 19, c: 11}, fill: *data}
     attrs: {<<: *strong, mode: $window.mode, size: $size, scaled: false, layout: $window.layout}
 
   - name: local_response_norm_window_wider_than_tensor
@@ -128,7 +128,7 @@ tests:
       layout: *layouts
       beta: [0, 0.25, 0.495, 0.5, 0.505, 0.745, 0.75, 0.755, 0.995, 1, 1.005, 1.5, 2, 2.3]
     inputs:
-      input: {dtype: $dtype, shape: {n: 1, h: 3, w: 7, c: 23}, fill: *data}
+      input: {dtype: $dtype, shape: {n: 1, h: 1, w: 27, c: 23}, fill: *data}
     attrs: {size: 3, alpha: 2.6, beta: $beta, bias: 0.3, layout: $layout}
 
   - name: local_response_norm_in_map_exponents
@@ -152,7 +152,7 @@ tests:
     inputs:
       input:
         dtype: $dtype
-        shape: {n: 1, h: 3, w: 7, c: 11}
+        shape: {n: 1, h: 1, w: 23, c: 19}
         fill: {kind: tiny_variance, spread: $given.high}
     attrs: {alpha: $given.alpha, beta: $beta, bias: $given.bias, layout: $layout}
 
@@ -227,7 +227,7 @@ tests:
     inputs:
       input:
         dtype: $data.name
-        shape: {n: 1, h: 3, w: 7, c: 23}
+        shape: {n: 1, h: 1, w: 27, c: 23}
         fill: {kind: wide_range, min_exponent: $data.low, max_exponent: $data.high}
     attrs: {size: 1, alpha: 1.3, beta: $beta, bias: 1e-12, layout: $layout}
 
@@ -247,7 +247,7 @@ tests:
     inputs:
       input:
         dtype: $dtype
-        shape: {n: 1, h: 3, w: 7, c: 23}
+        shape: {n: 1, h: 1, w: 27, c: 23}
         fill: {kind: special_values, values: [nan, inf, nan, -inf], every: 16}
     attrs: {size: 3, alpha: 1.7, beta: $beta, layout: $layout}
 
@@ -324,7 +324,7 @@ tests:
     tier: full
     matrix: {dtype: *floats, layout: *layouts, beta: [-0.5, -1.3]}
     inputs:
-      input: {dtype: $dtype, shape: {n: 1, h: 3, w: 7, c: 23}, fill: *data}
+      input: {dtype: $dtype, shape: {n: 1, h: 1, w: 27, c: 23}, fill: *data}
     attrs: {alpha: 1.7, beta: $beta, layout: $layout}
 
   - name: local_response_norm_empty

@@ -187,7 +187,7 @@ tests:
         - {name: columns_263, shape: [263, 19], axes: [0]}
         - {name: columns_2049, shape: [2049, 9], axes: [0]}
         - {name: pool_529, shape: [1, 23, 23, 35], axes: [1, 2]}
-        - {name: pool_4221, shape: [1, 63, 67, 17], axes: [1, 2]}
+        - {name: pool_4221, shape: [1, 63, 67, 9], axes: [1, 2]}
         - {name: pool_65792, shape: [1, 257, 256, 2], axes: [1, 2]}
     inputs:
       input: {<<: *tensor, shape: $along.shape}
@@ -321,7 +321,12 @@ tests:
     attrs: {axes: $along.axes}
 
   - name: mean_infinity
-    matrix: {dtype: *floats, along: *directions, n: [19], value: [inf, -inf]}
+    matrix:
+      dtype: *floats
+      along:
+        - {name: rows, shape: [19, 2], axes: [1]}
+        - {name: columns, shape: [2, 19], axes: [0]}
+      value: [inf, -inf]
     inputs:
       input:
         dtype: $dtype
@@ -401,7 +406,7 @@ tests:
 
   - name: mean_opposite_infinities
     tier: full
-    matrix: {dtype: *floats, along: *directions, n: [7, 35]}
+    matrix: {dtype: *floats, along: *long_directions, n: [131]}
     inputs:
-      input: {dtype: $dtype, shape: $along.shape, fill: {kind: special_values, values: [inf, -inf], every: 6}}
+      input: {dtype: $dtype, shape: $along.shape, fill: {kind: special_values, values: [inf, -inf], every: 2}}
     attrs: {axes: $along.axes}
