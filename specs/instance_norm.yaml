@@ -37,13 +37,13 @@ tests:
     outputs:
       output: {data: [0, 4, 6, 0]}
 
-  # Arm Compute Library 20.08 and 24.11 give NaN.
+  # Arm Compute Library 20.08 and 24.11 give NaN in the first channel.
   - name: instance_norm_typed_large_mean
     inputs:
-      input: {dtype: float32, shape: [1, 1, 2, 1], data: [10000, 10001]}
+      input: {dtype: float32, shape: [1, 1, 2, 2], data: [10000, 0, 10001, 0.002]}
     attrs: {epsilon: 1e-5}
     outputs:
-      output: {data: [-0.99998, 0.99998]}
+      output: {data: [-0.99998, -0.301511, 0.99998, 0.301511]}
 
   # Vector tails and vector length
 
@@ -190,7 +190,7 @@ tests:
         dtype: $data.dtype
         shape: {n: 1, h: 1, w: $w, c: 19}
         fill: {kind: large_offset, offset: $data.offset, spread: 3}
-    attrs: {epsilon: 1e-5, layout: $layout}
+    attrs: {layout: $layout}
 
   - name: instance_norm_constant_planes
     matrix: {dtype: *floats, layout: *planes, w: [1, 7, 35]}

@@ -9,19 +9,23 @@ from optest.dtypes import Array
 from optest.ops.layout import channel_axis, spatial_axes
 
 _LANES = (4, 8, 16, 32, 64)
-# A region is named only if elements that are wrong at random would keep to it this rarely,
+# A region is named only if elements that are wrong at random would keep to it this rarely.
 _COINCIDENCE = 0.02
-# and if this share of it is wrong.
-_FILLED = 0.4
 
 
 def find_place(wrong: Array, layout: str | None) -> str:
-    """Of the regions that hold every wrong element, the smallest; or nothing."""
+    """The smallest region that holds every wrong element and has one at each of its positions."""
     count = int(np.count_nonzero(wrong))
     best, best_size = "", wrong.size
+    shadows: dict[tuple[int, ...], Array] = {}
     for words, region in _regions(wrong.shape, layout if wrong.ndim > 1 else None):
         size = int(np.count_nonzero(region)) * (wrong.size // region.size)
-        if count <= size < best_size and count >= _FILLED * size and not (wrong & ~region).any():
+        if not count <= size < best_size:
+            continue
+        others = tuple(axis for axis, length in enumerate(region.shape) if length == 1)
+        if others not in shadows:
+            shadows[others] = wrong.any(others, keepdims=True)
+        if np.array_equal(shadows[others], region):
             by_chance = math.prod((size - i) / (wrong.size - i) for i in range(min(count, 200)))
             if by_chance <= _COINCIDENCE or count == size > 1:
                 best, best_size = words, size

@@ -46,12 +46,20 @@ def in_other_layout(case: Case) -> Case | None:
     return replace(with_attr(case, "layout", other), inputs=inputs)
 
 
+def is_valid(case: Case) -> bool:
+    """Whether the inputs and attributes are, whatever outputs the case describes."""
+    try:
+        infer_outputs(operator_named(case.op), case.inputs, case.attrs)
+    except Rejected:
+        return False
+    return True
+
+
 def expect_in_place_of(case: Case, varied: Case, contract: Contract) -> dict[str, Expected] | None:
     """The varied case's outputs, if it is valid and they are as many as the case's."""
-    try:
-        inferred = infer_outputs(operator_named(case.op), varied.inputs, varied.attrs)
-    except Rejected:
+    if not is_valid(varied):
         return None
+    inferred = infer_outputs(operator_named(case.op), varied.inputs, varied.attrs)
     if {n: out.size for n, out in inferred.items()} != {n: o.size for n, o in case.outputs.items()}:
         return None
     outputs = {name: out.like(shape=inferred[name].shape) for name, out in case.outputs.items()}

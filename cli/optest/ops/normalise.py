@@ -86,9 +86,11 @@ def normalised(
     value = centred * scale + beta
 
     # A computed variance is not negative, and one that is given has no error to take it there.
-    lowest = radicand - np.minimum(stats.variance_error, np.abs(stats.variance))
-    highest_root = 1 / np.sqrt(lowest)
-    root_error = np.maximum(highest_root - root, root - (radicand + stats.variance_error) ** -0.5)
+    # Epsilon itself may underflow.
+    below = np.minimum(stats.variance_error, np.abs(stats.variance)) + arithmetic.underflow
+    above = stats.variance_error + arithmetic.underflow
+    highest_root = 1 / np.sqrt(radicand - below)
+    root_error = np.maximum(highest_root - root, root - 1 / np.sqrt(radicand + above))
     root_error += highest_root * (arithmetic.function + arithmetic.division + 2 * u)
     scale_error = np.abs(gamma) * root_error + arithmetic.flush_error(gamma) * highest_root
     scale_error += arithmetic.underflow
@@ -101,7 +103,7 @@ def normalised(
     bound = exact_where_special(
         value, distance * (scale_error + 3 * u * highest_scale) + shift_error
     )
-    # The largest of x − mean, x · a and mean · a, or more.
-    distance += size
+    # At least the largest of x − mean, a, x · a and mean · a.
+    distance += size + 1
     distance *= np.maximum(highest_scale, 1)
     return Expected(value, arithmetic.unless_overflow(bound, distance))

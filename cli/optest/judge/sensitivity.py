@@ -1,0 +1,79 @@
+"""Finds tests that cannot fail for the reason they were written."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+import numpy as np
+
+from optest.case import Case
+from optest.contract import STRICT
+from optest.dtypes import Array
+from optest.judge import variations
+from optest.judge.compare import compare
+from optest.ops.evaluate import expect, round_to
+from optest.ops.registry import operator_named
+from optest.ops.signature import Expected
+
+
+def find_weaknesses(cases: Iterable[Case], written_attrs: Collection[str]) -> list[str]:
+    """What none of one test's valid cases could show. It stops once nothing is left in doubt."""
+    blind: bool | None = None
+    idle: set[str] = set()
+    moving: set[str] = set()
+    first_values: dict[str, object] = {}
+    for case in cases:
+        if not any(info.size for info in case.outputs.values()):
+            continue
+        expected = expect(case)
+        with np.errstate(all="ignore"):
+            if blind is not False:
+                blind = all(_swallowed(case, name, expected[name]) for name in case.outputs)
+            for name in set(written_attrs) & case.attrs.keys() - moving:
+                value = case.attrs[name]
+                # A test that goes through the layouts, say, does so to reach each one's code.
+                if isinstance(value, str | bool) and first_values.setdefault(name, value) != value:
+                    moving.add(name)
+                elif others := list(_other_values(case, name)):
+                    moves = any(_moves(case, expected, other) for other in others)
+                    (moving if moves else idle).add(name)
+        if not blind and moving.issuperset(written_attrs):
+            break
+    if blind:
+        return ["the bound is wider than the signal: an output of zeros would pass"]
+    return [f"the value of {name} never moves the result" for name in sorted(idle - moving)]
+
+
+def _swallowed(case: Case, name: str, expected: Expected) -> bool:
+    info = case.outputs[name]
+    if not expected.value.any():
+        # Zero is the right answer, so the bound is measured against the input.
+        lead = operator_named(case.op).lead_input(case.inputs).real()
+        return bool(np.min(expected.bound) > np.abs(lead).max(initial=0) > 0)
+    return compare(info, expected, round_to(info, np.zeros(info.shape)), STRICT).passed
+
+
+def _other_values(case: Case, name: str) -> Iterator[Case]:
+    """The case as a kernel that ignores the attribute, or halves it, would read it."""
+    yield from (other for varied, other in variations.with_each_default(case) if varied == name)
+    if type(value := case.attrs[name]) in (int, float) and value:
+        halved = (0.0, value / 2) if isinstance(value, float) else (value // 2,)
+        smaller = (variations.with_attr(case, name, other) for other in halved)
+        yield from filter(variations.is_valid, smaller)
+
+
+def _moves(case: Case, expected: Mapping[str, Expected], other: Case) -> bool:
+    others = variations.expect_in_place_of(case, other, STRICT)
+    if others is None:
+        return True
+    for name, info in case.outputs.items():
+        if others[name].value.shape != info.shape:
+            return True
+        if not compare(info, expected[name], round_to(info, others[name].value), STRICT).passed:
+            return True
+        # An epsilon may be there to keep the bound narrow.
+        if _typical(others[name].bound) > 4 * _typical(expected[name].bound):
+            return True
+    return False
+
+
+def _typical(bound: Array | float) -> float:
+    return float(np.median(bound))
