@@ -1,0 +1,1 @@
+"""Float32 NumPy kernels, sound and faulty, that put the verdict to the test."""

@@ -1,0 +1,120 @@
+import hashlib
+import math
+
+import msgspec
+import numpy as np
+import pytest
+
+from optest.case import TensorInfo
+from optest.dtypes import STORAGE
+from optest.spec.fills import FILL_NAMES, Fill, check_fill, generate
+
+# Released ids keep their data. A new fill adds a line here; no line may change.
+GOLDEN = {
+    "uniform": "cac91bd25cc7ca54",
+    "exact_sum": "576e794925ff7dd3",
+    "large_offset": "5e8881f2f3ea8af9",
+    "tiny_variance": "3d985fe669dba43d",
+    "constant": "ee54e19437285dff",
+    "outlier": "49b0206909a346b8",
+    "impulse": "c7822fc3b774382d",
+    "heavy_tail": "8b25e1cead70e936",
+    "special_values": "81f50b4c1fa8a434",
+    "rounding_boundaries": "86b3f3eea317d907",
+    "ramp": "feafc11440c611e0",
+    "planes": "68bdc950fead75f7",
+    "wide_range": "b860dfa9835972b5",
+    "choice": "3d890315d6edcc48",
+}
+
+
+def filled(kind, dtype="float32", shape=(4, 50), key=b"key", zero_point=0, **parameters):
+    fill = msgspec.convert({"kind": kind, **parameters}, Fill)
+    info = TensorInfo(dtype=dtype, shape=shape, zero_point=zero_point)
+    check_fill(fill, info)
+    return generate(fill, info, key)
+
+
+def digest(kind):
+    arrays = (filled(kind, dtype) for dtype in list(STORAGE)[:7])
+    # As text, because the bits of a NaN differ between processors.
+    return hashlib.sha256(repr([array.tolist() for array in arrays]).encode()).hexdigest()[:16]
+
+
+@pytest.mark.parametrize("kind", FILL_NAMES)
+def test_data_never_changes(kind):
+    assert digest(kind) == GOLDEN[kind]
+
+
+def test_uniform_follows_from_the_hash_alone():
+    words = hashlib.shake_128(b"key" + bytes(4)).digest(32)
+    assert filled("uniform", "qasymm8", (8,)).tolist() == list(words[3::4])
+
+
+def test_another_key_gives_other_data():
+    assert (filled("uniform") != filled("uniform", key=b"other")).all()
+
+
+@pytest.mark.parametrize("shape", [(), (0, 3), (1,), (2, 3, 1, 5)])
+@pytest.mark.parametrize("kind", FILL_NAMES)
+def test_any_type_and_shape(kind, shape):
+    for dtype, storage in STORAGE.items():
+        data = filled(kind, dtype, shape, **({"axes": []} if kind == "planes" else {}))
+        assert (type(data), data.dtype, data.shape) == (np.ndarray, storage, shape)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "ends"), [("qasymm8", (0, 255)), ("qasymm8_signed", (-128, 127)), ("bool", (0, 1))]
+)
+def test_uniform_reaches_both_ends_of_a_small_type(dtype, ends):
+    data = filled("uniform", dtype, (5000,))
+    assert (data.min(), data.max()) == ends
+
+
+def test_exact_sum_adds_alike_in_any_order():
+    data = filled("exact_sum", shape=(100_000,))
+    assert np.cumsum(data)[-1] == np.cumsum(np.sort(data))[-1] == math.fsum(data)
+
+
+@pytest.mark.parametrize(
+    ("at", "rows"),
+    [("first", [0, 0, 0]), ("middle", [2, 2, 2]), ("last", [4, 4, 4]), ("each", [0, 1, 2])],
+)
+def test_impulse_marks_each_slice_once(at, rows):
+    data = filled("impulse", "qasymm8", (5, 3), zero_point=9, at=at, axes=[0])
+    assert data.argmax(0).tolist() == rows
+    assert np.count_nonzero(data != 9) == 3
+
+
+def test_outlier_leaves_other_slices_clean():
+    data = filled("outlier", value=math.nan, axes=[-1], every=2, at="random")
+    assert np.isnan(data).sum(1).tolist() == [1, 0, 1, 0]
+
+
+def test_heavy_tail_outweighs_the_rest():
+    data = filled("heavy_tail", axes=[1], count=2)
+    assert data[:, -2:].min() >= 16 * np.abs(data[:, :-2]).max()
+
+
+def test_a_shuffled_ramp_repeats_no_value():
+    data = filled("ramp", "int32", (40,), shuffled=True, start=5).tolist()
+    assert data != sorted(data) == list(range(5, 45))
+
+
+@pytest.mark.parametrize(
+    ("kind", "dtype", "parameters", "cause"),
+    [
+        ("uniform", "float32", {"low": 2}, "is above high"),
+        ("uniform", "float32", {"high": math.inf}, "must be finite"),
+        ("uniform", "float16", {"high": 1e5}, "outside float16"),
+        ("uniform", "qasymm8", {"low": -1}, "outside qasymm8"),
+        ("uniform", "int32", {"low": 0.2, "high": 0.8}, "no integer"),
+        ("constant", "int32", {"value": math.nan}, "must be finite"),
+        ("exact_sum", "float32", {"low": 0.3, "high": 0.4, "step": 1}, "no multiple"),
+        ("outlier", "float32", {"axes": [2]}, "out of range"),
+        ("wide_range", "float32", {"min_exponent": 8}, "must be below"),
+    ],
+)
+def test_impossible_fill_is_refused(kind, dtype, parameters, cause):
+    with pytest.raises(ValueError, match=cause):
+        filled(kind, dtype, **parameters)
