@@ -1,0 +1,132 @@
+"""`optest run --backend neon`, and the commands around it."""
+
+import sys
+
+import pytest
+
+from harness import REPOSITORY
+
+FIRST_OPERATORS = ("instance_norm", "local_response_norm", "batch_norm", "mean")
+MEAN = """
+op: mean
+tests:
+  - name: mine
+    inputs: {input: {dtype: float32, data: [[1, 2], [3, 5]]}}
+    attrs: {axes: [1]}
+    outputs: {output: {data: [1.5, 4]}}
+"""
+# No compiler and no QEMU can be found.
+BARE_MACHINE = {"PATH": "/nowhere"}
+
+
+def test_neon_passes_with_nothing_but_python(project):
+    done = project.run(
+        *(f"--op={op}" for op in FIRST_OPERATORS), "--backend=neon", env=BARE_MACHINE
+    )
+    assert done.code == 0, done.text
+    backend, cases = done.results["backend"], done.results["cases"]
+    assert (backend["architecture"], backend["compiler"][:3]) == ("aarch64", "zig")
+    assert backend["launcher"] in ("embedded", "native")
+    assert done.results["summary"]["pass"] == len(cases) > 1000
+    assert {case["op"] for case in cases} == set(FIRST_OPERATORS)
+    assert any(case["variant"]["in_place"] for case in cases)
+    assert any("negative" in case["tags"] for case in cases)
+
+
+def test_breaking_an_intrinsic_or_deleting_a_kernel_turns_the_run_red(project):
+    neon = project.copy_backend("neon")
+    arguments = ("--backend", "neon", "--op", "batch_norm", "-x")
+    source = (neon / "normalize.h").read_text()
+    assert "vfmaq_f32" in source
+    (neon / "normalize.h").write_text(source.replace("vfmaq_f32", "vfmsq_f32"))
+    assert project.run(*arguments).code == 1
+    (neon / "batch_norm.c").unlink()
+    deleted = project.run(*arguments)
+    assert deleted.code == 1
+    assert "its manifest says that it supports this" in deleted.stdout
+
+
+@pytest.mark.parametrize("backend", ["reference", "scalar"])
+def test_other_backends_need_no_emulator(project, backend):
+    project.write("blocked/unicorn.py", "raise ImportError")
+    env = BARE_MACHINE | {"PYTHONPATH": "blocked"}
+    done = project.run(project.write("m.yaml", MEAN), "--backend", backend, env=env)
+    assert (done.code, done.outcomes) == (0, {"mine": "pass"})
+
+
+def test_a_projects_specs_add_to_the_bundled_ones_or_replace_them(project):
+    project.write("specs/extra.yaml", MEAN)
+    assert len(project.optest("list", "--op", "mean").stdout.split()) > 100
+    (project.root / "specs/extra.yaml").rename(project.root / "specs/mean.yml")
+    assert project.optest("list", "--op", "mean").stdout == "GeneratedTests.mine\n"
+
+
+def test_a_projects_list_applies_to_a_bundled_backend(project):
+    project.write("kernels/reference/skiplist", "mine  # not today")
+    done = project.run(project.write("m.yaml", MEAN), "--backend", "reference")
+    assert (done.code, done.outcomes) == (5, {"mine": "skip"})
+
+
+def test_the_full_tier_contains_the_quick_one(project):
+    project.write(
+        "m.yaml", MEAN + MEAN.partition("tests:\n")[2].replace("mine", "x\n    tier: full")
+    )
+    assert project.optest("list", "m.yaml").stdout.split() == ["GeneratedTests.mine"]
+    assert len(project.optest("list", "m.yaml", "--tier", "full").stdout.split()) == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "words"),
+    [
+        ("--backend neno", 2, "did you mean 'neon'"),
+        ("--backend gone.py", 2, "no such backend"),
+        ("--backend reference --op meen", 2, "did you mean 'mean'"),
+        ("--backend reference --shard 3/2", 2, "I from 1 to N"),
+        ("--backend reference --launcher qemu", 2, "is Python"),
+        ("--backend neon --vl 256", 2, "for SVE"),
+        ("--backend neon --launcher qemu", 3, "apt install qemu-user"),
+        ("--backend neon --compiler no-such-cc", 3, "was not found"),
+        ("--backend reference -k nothing*", 5, "nothing matches"),
+    ],
+)
+def test_exit_codes(project, flags, code, words):
+    done = project.optest("run", project.write("m.yaml", MEAN), *flags.split(), env=BARE_MACHINE)
+    assert (done.code, words in done.text) == (code, True), done.text
+
+
+def test_a_bad_manifest_names_its_line(project):
+    project.write("kernels/mine/backend.yaml", "version: 1\nsorces: [a.c]")
+    done = project.optest("run", project.write("m.yaml", MEAN), "--backend", "mine")
+    assert done.code == 2
+    assert "backend.yaml:2: sorces: unknown key 'sorces'; did you mean 'sources'?" in done.stderr
+
+
+def test_check_compares_typed_values_and_reports_every_error(project):
+    project.write("good.yaml", MEAN)
+    assert project.optest("check", "good.yaml").code == 0
+
+    project.write("typo.yaml", MEAN.replace("1.5", "1.6"))
+    done = project.optest("check", "typo.yaml")
+    assert done.code == 1
+    assert "typo.yaml:6: mine:" in done.stdout
+    assert project.run("typo.yaml", "--backend", "reference").outcomes == {"mine": "fail"}
+
+    project.write("a.yaml", MEAN.replace("attrs", "atrs"))
+    project.write("b.yaml", MEAN.replace("[3, 5]", "[3]"))
+    done = project.optest("check", "a.yaml", "b.yaml")
+    assert done.code == 2
+    assert [line.split(": ")[0] for line in done.stderr.splitlines()] == ["a.yaml:5", "b.yaml:4"]
+
+
+def test_doctor_and_backends(project):
+    doctor = project.optest("doctor", env=BARE_MACHINE).stdout
+    assert "zig" in doctor
+    assert "missing: qemu-aarch64 was not found" in doctor
+    listed = {line.split()[0] for line in project.optest("backends").stdout.splitlines()[1:]}
+    assert listed == {path.parent.name for path in REPOSITORY.glob("kernels/*/backend.yaml")}
+
+
+def test_help_does_not_import_numpy(project):
+    done = project.execute(sys.executable, "-X", "importtime", "-m", "optest", "--help")
+    assert "Commands:" in done.stdout
+    assert "numpy" not in done.stderr
