@@ -129,7 +129,9 @@ def test_bundled_tests_can_fail(op):
     for test in bundled_tests(op):
         if test.spec.tier == "quick" and not test.spec.rejected:
             cases = (plan.case() for plan in plans_of(test))
-            found[test.name] = find_weaknesses(cases, test.spec.attrs or ())
+            found[test.name] = find_weaknesses(
+                ((c, expect(c)) for c in cases), test.spec.attrs or ()
+            )
     assert {name: words for name, words in found.items() if words} == {}
 
 
@@ -154,5 +156,21 @@ def test_a_test_that_cannot_fail_is_found(op, fill, dtype, attrs, words):
     case = case_of(
         op, {"input": {"dtype": dtype, "shape": [1, 5, 5, 4], "fill": fill}}, attrs=attrs
     )
-    [found] = find_weaknesses([case], attrs)
+    [found] = find_weaknesses([(case, expect(case))], attrs)
     assert words in found
+
+
+def test_check_warns_without_failing(project):
+    spec = project.write(
+        "weak.yaml",
+        """
+        op: lrn
+        tests:
+          - name: weak
+            inputs: {input: {dtype: float16, shape: [1, 2, 2, 4], fill: tiny_variance}}
+            attrs: {alpha: 0.001}
+        """,
+    )
+    done = project.optest("check", spec)
+    assert done.code == 0
+    assert "weak.yaml:3: weak: warning: the value of alpha never moves the result" in done.text

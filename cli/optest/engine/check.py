@@ -9,10 +9,14 @@ from optest.engine.examiner import Trial
 from optest.engine.selection import Query, Selection, narrow
 from optest.errors import InputError, Rejected
 from optest.files.validation import Invalid
+from optest.judge.sensitivity import find_weaknesses
 from optest.judge.verdict import judge_typed
 from optest.ops.evaluate import round_to, validate
-from optest.spec.loader import read_tests, spec_files
+from optest.spec.loader import Test, read_tests, spec_files
 from optest.spec.plan import Plan
+
+# Looking for weaknesses runs the reference several times.
+_LARGEST_PROBED = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class SpecCheck:
     errors: list[InputError]
     # Tests that load, but that a correct backend would fail.
     problems: list[InputError]
+    # Tests that a wrong backend would pass.
+    warnings: list[InputError]
 
 
 def check_specs(paths: Sequence[Path]) -> SpecCheck:
@@ -39,7 +45,17 @@ def check_specs(paths: Sequence[Path]) -> SpecCheck:
         except InputError as error:
             errors.append(error)
             reported.add(test)
-    return SpecCheck(selection, errors, problems)
+    sound = (test for test in tests if test not in reported and not test.spec.rejected)
+    warnings = [warning for test in sound for warning in _weaknesses(test)]
+    return SpecCheck(selection, errors, problems, warnings)
+
+
+def _weaknesses(test: Test) -> list[InputError]:
+    plans = (test.plan(index) for index, _ in enumerate(test.ids()))
+    trials = (Trial(plan, 0, STRICT) for plan in plans if plan.lead.size <= _LARGEST_PROBED)
+    cases = ((trial.case, trial.expected) for trial in trials)
+    found = find_weaknesses(cases, test.spec.attrs or ())
+    return [test.error(Invalid((), f"warning: {words}")) for words in found]
 
 
 def _contradictions(plan: Plan) -> Iterator[Invalid]:

@@ -24,7 +24,7 @@ def find_place(wrong: Array, layout: str | None) -> str:
             continue
         others = tuple(axis for axis, length in enumerate(region.shape) if length == 1)
         if others not in shadows:
-            shadows[others] = wrong.any(others, keepdims=True)
+            shadows[others] = np.asarray(wrong.any(others, keepdims=True))
         if np.array_equal(shadows[others], region):
             by_chance = math.prod((size - i) / (wrong.size - i) for i in range(min(count, 200)))
             if by_chance <= _COINCIDENCE or count == size > 1:

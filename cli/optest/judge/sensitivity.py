@@ -9,21 +9,22 @@ from optest.contract import STRICT
 from optest.dtypes import Array
 from optest.judge import variations
 from optest.judge.compare import compare
-from optest.ops.evaluate import expect, round_to
+from optest.ops.evaluate import round_to
 from optest.ops.registry import operator_named
 from optest.ops.signature import Expected
 
 
-def find_weaknesses(cases: Iterable[Case], written_attrs: Collection[str]) -> list[str]:
+def find_weaknesses(
+    cases: Iterable[tuple[Case, Mapping[str, Expected]]], written_attrs: Collection[str]
+) -> list[str]:
     """What none of one test's valid cases could show. It stops once nothing is left in doubt."""
     blind: bool | None = None
     idle: set[str] = set()
     moving: set[str] = set()
     first_values: dict[str, object] = {}
-    for case in cases:
+    for case, expected in cases:
         if not any(info.size for info in case.outputs.values()):
             continue
-        expected = expect(case)
         with np.errstate(all="ignore"):
             if blind is not False:
                 blind = all(_swallowed(case, name, expected[name]) for name in case.outputs)

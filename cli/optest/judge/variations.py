@@ -63,7 +63,11 @@ def expect_in_place_of(case: Case, varied: Case, contract: Contract) -> dict[str
     if {n: out.size for n, out in inferred.items()} != {n: o.size for n, o in case.outputs.items()}:
         return None
     outputs = {name: out.like(shape=inferred[name].shape) for name, out in case.outputs.items()}
-    return expect(replace(varied, outputs=outputs), contract)
+    try:
+        return expect(replace(varied, outputs=outputs), contract)
+    except Exception:
+        # No spec asked for this case, so a project's reference need not cope with it.
+        return None
 
 
 def _default(attr: Attr) -> Any:
