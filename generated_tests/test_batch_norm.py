@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 28 tests, with fingerprint 3f87cffd4889.
+# From 28 tests, with fingerprint 55f4c6b198f1.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 32 tests, with fingerprint 257f7dbd312b.
+# From 32 tests, with fingerprint 19c27ad85e40.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 32 tests, with fingerprint 5334f8bf6889.
+# From 32 tests, with fingerprint 2e8a61f74f9d.
 import pytest
 
 

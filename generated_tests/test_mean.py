@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 35 tests, with fingerprint ec9b3db2aa28.
+# From 35 tests, with fingerprint c62ccdc29133.
 import pytest
 
 
