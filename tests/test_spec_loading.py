@@ -140,6 +140,8 @@ SAVED_AS = {
     "upper case": MEAN.upper().replace("ONE", "one"),
     "fp32": MEAN.replace("float32", "FP32"),
     "nnapi spelling": MEAN.replace("float32", "TENSOR_FLOAT32"),
+    "no-break spaces": MEAN.replace(" ", "\xa0"),
+    "empty optional key": MEAN + "    tags:\n",
     "no final newline": MEAN.rstrip(),
     "empty documents": f"---\n---\n{MEAN}---\n",
     "merge key": "define: [&f {dtype: float32, shape: [9]}]\n"
@@ -174,6 +176,8 @@ tests: [{name: two, inputs: {input: {dtype: F16, shape: [1, 2, 3], fill: uniform
         ("true", "true, axes: [0]", 6, "duplicate key 'axes'"),
         ("true", "maybe", 6, "expected true or false"),
         ("axes: [1]", "axes: [1.5]", 6, "expected a whole number"),
+        ("axes: [1]", "axes: ['1']", 6, "without quotes"),
+        ("op: mean", "```yaml\nop: mean", 1, "Markdown fence"),
         ("axes: [1]", "axes: [7]", 3, "rejected: true"),
         ("axes: [1]", "axes: $axes", 6, "not in the test's matrix"),
         ("1, 2, 3, ", "1, 2, ", 5, "needs 4 values, but there are 3"),

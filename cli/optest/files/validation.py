@@ -37,7 +37,12 @@ def convert(value: Any, schema: type[_T], keys: KeyPath = ()) -> _T:
     try:
         return msgspec.convert(value, schema)
     except msgspec.ValidationError as error:
-        raise _reworded(str(error), value, schema, keys) from None
+        message = str(error)
+    # A key with nothing after it, as when its items are commented out, is a key left out.
+    blank = re.fullmatch(r"Expected .*, got `null` - at `\$\.(\w+)`", message)
+    if blank:
+        return convert({key: item for key, item in value.items() if key != blank[1]}, schema, keys)
+    raise _reworded(message, value, schema, keys)
 
 
 def choose(value: Any, choices: tuple[str, ...], keys: KeyPath) -> str:
@@ -66,6 +71,10 @@ def _reworded(message: str, value: Any, schema: Any, keys: KeyPath) -> Invalid:
         value = value[key]
     if isinstance(value, str | int | float):
         cause += f" ({repr(value)[:40]})"
+    if isinstance(value, str) and re.fullmatch(r"[-+]?[0-9.]+(e[-+]?[0-9]+)?", value):
+        cause += "; write the number without quotes"
+    elif isinstance(value, str) and re.fullmatch(r"[-+]?[0-9]+,[0-9]+", value):
+        cause += "; the decimal mark is a point, and a list goes in [brackets]"
     return Invalid((*keys, *inner), cause[0].lower() + cause[1:])
 
 

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from optest.files.yaml_tree import Tree
 
 _INDENT = re.compile(r"^[ \t]*(?:-[ \t]+)*", re.MULTILINE)
-_PARSER = Path(__file__).with_name("yaml_tree.py")
+# An edit to the parser, in an editable install, must not meet its old results.
+_PARSER = str([path.stat().st_mtime_ns for path in sorted(Path(__file__).parent.glob("yaml_*.py"))])
 
 
 @dataclass
@@ -32,7 +33,7 @@ class YamlFile:
     def load(cls, path: Path) -> "YamlFile":
         """Parsing is most of a short run's start-up, so its result is cached by content."""
         raw = read_bytes(path)
-        key = cache.digest("yaml", __version__, str(_PARSER.stat().st_mtime_ns), raw)
+        key = cache.digest("yaml", __version__, _PARSER, raw)
         if hit := cache.lookup(key):
             return cls(path, msgspec.msgpack.decode(hit.read_bytes()))
         documents = _parse(raw, path, with_lines=False).documents
@@ -62,7 +63,8 @@ class YamlFile:
 def _parse(raw: bytes, path: Path, *, with_lines: bool) -> "Tree":
     from optest.files.yaml_tree import YamlError, parse
 
-    text, _ = decode(raw, path)
+    # Text pasted from a web page has no-break spaces, which YAML takes for letters.
+    text = decode(raw, path)[0].replace("\xa0", " ")
     try:
         return parse(text, with_lines=with_lines)
     except YamlError as error:
@@ -77,6 +79,9 @@ def _parse(raw: bytes, path: Path, *, with_lines: bool) -> "Tree":
             return readings[0]
         line = text.count("\n", 0, tab.start()) + 1
         failure = YamlError(line, "tabs make the indentation ambiguous; indent with spaces")
+    elif fence := re.search(r"^```", text, re.MULTILINE):
+        line = text.count("\n", 0, fence.start()) + 1
+        failure = YamlError(line, "a Markdown fence is not YAML; remove the ``` lines")
     raise InputError.at(shown(path), failure.line, failure.cause)
 
 

@@ -1,0 +1,61 @@
+"""Whole-process measurements, and the rows that report them."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+OPTEST = str(Path(sys.executable).with_name("optest"))
+HERE = Path(__file__).parent
+
+
+class Row(NamedTuple):
+    what: str
+    measured: str
+    target: str = ""
+    met: bool = True
+
+
+class Timed(NamedTuple):
+    seconds: float
+    output: str
+    peak_megabytes: float
+
+
+def timed(
+    command: Sequence[str | Path],
+    folder: Path,
+    env: Mapping[str, str] = {},
+    *,
+    watch_memory: bool = False,
+) -> Timed:
+    """The command must succeed. Memory is the proportional set size of all its processes."""
+    with tempfile.TemporaryFile("w+") as log:
+        started, peak = time.perf_counter(), 0
+        child = subprocess.Popen(command, cwd=folder, env=os.environ | env, stdout=log, stderr=log)
+        while watch_memory and child.poll() is None:
+            with suppress(psutil.Error):
+                parent = psutil.Process(child.pid)
+                family = (parent, *parent.children(recursive=True))
+                peak = max(peak, sum(process.memory_full_info().pss for process in family))
+            time.sleep(0.1)
+        code, seconds = child.wait(), time.perf_counter() - started
+        log.seek(0)
+        output = log.read()
+    if code:
+        sys.exit(f"{' '.join(map(str, command))} exited with {code}:\n{output[-2000:]}")
+    return Timed(seconds, output, peak / 1e6)
+
+
+def side_by_side(commands: Sequence[Sequence[str | Path]], folder: Path, runs: int) -> list[float]:
+    """The median seconds of each. They take turns, so that a busy moment slows them all."""
+    rounds = [[timed(command, folder).seconds for command in commands] for _ in range(runs)]
+    return [statistics.median(column) for column in zip(*rounds, strict=True)]

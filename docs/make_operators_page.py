@@ -1,0 +1,70 @@
+"""Prints operators.md from the operators' signatures."""
+
+from collections.abc import Iterator
+
+from optest.ops.registry import all_operators
+from optest.ops.signature import REQUIRED, Attr, Operator
+
+INTRODUCTION = """\
+# Operators
+
+<!-- Written by docs/make_operators_page.py. Do not edit. -->
+
+Each operator's module in `cli/optest/ops` has its validity rules, and its error bound with the
+derivation. The types are those of the lead input, which picks the kernel. A backend gets an
+`activation` as the pair `(low, high)`, infinite where it is open.
+"""
+
+KINDS = {
+    "float": "number",
+    "int": "integer",
+    "bool": "`true` or `false`",
+    "ints": "integers",
+    "floats": "numbers",
+    "activation": "`none`, `relu`, `relu1`, `relu6` or `[low, high]`",
+}
+
+
+def page() -> Iterator[str]:
+    operators = all_operators()
+    yield INTRODUCTION
+    yield " · ".join(f"[{name}](#{name})" for name in operators)
+    for op in operators.values():
+        yield from section(op)
+
+
+def section(op: Operator) -> Iterator[str]:
+    yield f"\n## {op.name}\n\n`{op.summary}`\n"
+    facts = [f"Types of `{op.lead or op.inputs[0].name}`: {code(op.dtypes)}."]
+    if op.outputs != ("output",):
+        facts.append(f"Outputs: {code(op.outputs)}.")
+    if op.output_dtypes:
+        facts.append(f"The output may be {code(op.output_dtypes)}.")
+    if op.in_place:
+        facts.append(f"In place, the output overwrites `{op.in_place}`.")
+    yield " ".join(facts)
+    yield "\n| Name | Takes | Default | Notes |\n|---|---|---|---|"
+    for item in op.inputs:
+        name = f"`{item.name}0`, `{item.name}1`, ..." if item.variadic else f"`{item.name}`"
+        yield row(name, "tensor", "absent" if item.optional else "required", item.doc)
+    for name, attr in op.attrs.items():
+        yield row(f"`{name}`", KINDS.get(attr.kind) or code(attr.choices), default(attr), attr.doc)
+
+
+def default(attr: Attr) -> str:
+    if attr.default is REQUIRED:
+        return "required"
+    value = list(attr.default) if isinstance(attr.default, tuple) else attr.default
+    return "`null`" if value is None else f"`{str(value).lower()}`"
+
+
+def code(words: tuple[str, ...]) -> str:
+    return ", ".join(f"`{word}`" for word in words)
+
+
+def row(*cells: str) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+if __name__ == "__main__":
+    print("\n".join(page()))
