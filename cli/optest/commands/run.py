@@ -1,24 +1,24 @@
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from optest.commands import _options
+from optest.commands import _options, _outputs
 
 if TYPE_CHECKING:
     from optest.backends.backend import BackendChoice
     from optest.engine.selection import Query
     from optest.engine.settings import Settings
+    from optest.report.outputs import Outputs
 
 
 @click.command("run")
 @_options.backend()
 @_options.selection
 @_options.settings
-@click.option("--json", "json_path", type=_options.NEW_FILE, help="Write the results as JSON.")
+@_outputs.outputs
 def command(
-    choice: "BackendChoice", query: "Query", settings: "Settings", json_path: Path | None
+    choice: "BackendChoice", query: "Query", settings: "Settings", outputs: "Outputs"
 ) -> None:
     """Run cases on a backend and judge every output.
 
@@ -36,17 +36,17 @@ def command(
     from optest.engine.run import run_cases
     from optest.engine.selection import select
     from optest.report.console import show_results
-    from optest.report.json_file import write_json
+    from optest.report.merge import Report
     from optest.report.progress import progress
     from optest.report.terminal import notify
 
+    outputs.check(inputs=(*query.paths, *(settings.skiplists or ())))
     selection = select(query)
     backend = prepare(choice, notify)
     with progress(len(selection)) as advance:
         run = run_cases(selection, backend, settings, on_case=advance)
     try:
-        if json_path:
-            write_json(run.results, json_path)
+        outputs.write(Report.of_run(run.results))
     finally:
         show_results(run.results)
     if run.stopped_by:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from msgspec import structs
+
 from optest.findings import Mismatch
 from optest.report.terminal import say
 from optest.results import BackendInfo, Outcome, Record, Results
@@ -10,34 +12,59 @@ from optest.spec.plan import ID_PREFIX
 
 _MOST_GROUPS = 40
 _MOST_DETAILED = 3
-_MOST_NAMED = 6
+_MOST_NAMED = 3
 _MOST_PRINTED_LINES = 30
+_LONGEST_LINE = 1000
 
 
 def show_results(results: Results) -> None:
     _show_printing(results.cases)
-    groups: dict[str, list[Record]] = {}
-    for record in results.cases:
-        if record.outcome.fails_run(seed=0):
-            groups.setdefault(record.test or record.id, []).append(record)
+    groups = failures_by_test(results.cases)
     totals = Counter(record.test or record.id for record in results.cases)
+    seen: set[tuple[str, str]] = set()
     for position, (test, records) in enumerate(groups.items()):
         counts = describe_counts(Counter(record.outcome for record in records))
         if position <= _MOST_GROUPS:
             say()
         say(f"{test}: {counts} of {totals[test]:,}", "red", bold=True)
         if position < _MOST_GROUPS:
-            for line in _group_lines(records):
+            for line in _group_lines(records, seen):
                 say(f"  {line}")
     if groups:
         say()
+    if len(groups) > 1:
+        _show_tally(results.cases)
     _show_summary(results)
 
 
+def failures_by_test(records: Sequence[Record]) -> dict[str, list[Record]]:
+    """With every xpass, since one is reported even where it does not fail the run."""
+    groups: dict[str, list[Record]] = {}
+    for record in records:
+        if record.outcome.fails_run(seed=0):
+            groups.setdefault(record.test or record.id, []).append(record)
+    return groups
+
+
+def examples_of(records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
+    """One failure of each kind to show in full, and the rest."""
+    kinds: dict[tuple[Outcome, str], Record] = {}
+    # An example that has a diagnosis says the most.
+    for record in sorted(records, key=lambda record: not record.diagnosis):
+        kinds.setdefault((record.outcome, "" if record.mismatch else record.message), record)
+    examples = list(kinds.values())[:_MOST_DETAILED]
+    return examples, [record for record in records if not any(record is one for one in examples)]
+
+
 def describe_backend(backend: BackendInfo) -> str:
+    machine = describe_machine(backend)
+    return f"{backend.name} ({machine})" if machine else backend.name
+
+
+def describe_machine(backend: BackendInfo) -> str:
     library = f"{backend.library} {backend.version}".strip()
-    parts = (library, backend.architecture, backend.compiler, f"{backend.launcher} launcher")
-    return f"{backend.name} ({', '.join(filter(None, parts))})"
+    launcher = backend.launcher and f"{backend.launcher} launcher"
+    return ", ".join(filter(None, (library, backend.architecture, backend.compiler, launcher)))
 
 
 def describe_contract(backend: BackendInfo) -> str:
@@ -62,40 +89,47 @@ def element_lines(mismatch: Mismatch) -> Iterator[str]:
         )
 
 
-def _group_lines(records: list[Record]) -> Iterator[str]:
-    """One example of each kind of failure in full, and the rest by name."""
-    kinds: dict[tuple[Outcome, str], Record] = {}
-    # An example that has a diagnosis says the most.
-    for record in sorted(records, key=lambda record: not record.diagnosis):
-        kinds.setdefault((record.outcome, "" if record.mismatch else record.message), record)
-    examples = list(kinds.values())[:_MOST_DETAILED]
+def _group_lines(records: list[Record], seen: set[tuple[str, str]]) -> Iterator[str]:
+    """One fault fails many tests, so elements are shown once for each operator and diagnosis."""
+    examples, others = examples_of(records)
     for record in examples:
         yield f"{record.outcome.upper()} {describe_record(record)}"
-        yield from (f"  {line}" for line in detail_lines(record))
-    others = [record for record in records if not any(record is shown for shown in examples)]
+        fault = record.op, record.diagnosis
+        brief = structs.replace(record, mismatch=None) if fault in seen else record
+        if record.mismatch:
+            seen.add(fault)
+        yield from (f"  {line}" for line in detail_lines(brief, with_map=True))
     if others:
         names = [describe_record(record).removeprefix(ID_PREFIX) for record in others[:_MOST_NAMED]]
         more = f", and {len(others) - len(names):,} more" if len(others) > len(names) else ""
         yield f"also: {', '.join(names)}{more}"
 
 
-def detail_lines(record: Record) -> Iterator[str]:
-    yield from record.message.splitlines()
+def detail_lines(record: Record, *, with_map: bool = False) -> Iterator[str]:
+    yield from _abridged(record.message)
     if record.unstable:
         yield "unstable: it both passed and failed when retried"
     if record.mismatch:
         yield from (f"  {line}" for line in element_lines(record.mismatch))
+    if with_map and record.mismatch and record.mismatch.map:
+        yield f"wrong elements ({record.mismatch.map_legend}):"
+        yield from (f"  {row}" for row in record.mismatch.map)
     if record.diagnosis:
         yield f"diagnosis: {record.diagnosis}"
     yield from _printed_lines(record)
-    yield f"replay: {record.replay}"
+    if record.replay:
+        yield f"replay: {record.replay}"
 
 
 def _printed_lines(record: Record) -> Iterator[str]:
-    lines, half = record.output.splitlines(), _MOST_PRINTED_LINES // 2
+    return (f"| {line}" for line in _abridged(record.output))
+
+
+def _abridged(text: str) -> Iterator[str]:
+    lines, half = text.splitlines(), _MOST_PRINTED_LINES // 2
     if len(lines) > _MOST_PRINTED_LINES:
         lines[half:-half] = [f"[{len(lines) - 2 * half:,} lines left out; --json keeps them]"]
-    return (f"| {line[:400]}" for line in lines)
+    return (line[:_LONGEST_LINE] + "..." * (len(line) > _LONGEST_LINE) for line in lines)
 
 
 def _show_printing(records: Sequence[Record]) -> None:
@@ -105,6 +139,17 @@ def _show_printing(records: Sequence[Record]) -> None:
         say(f"{describe_record(talkers[0])} passed, and printed{others}:")
         for line in _printed_lines(talkers[0]):
             say(f"  {line}")
+
+
+def _show_tally(records: Sequence[Record]) -> None:
+    """Where the failures are, for one who sees only the end of a log."""
+    totals = Counter((record.op, record.dtype) for record in records)
+    failing: dict[tuple[str, str], Counter[Outcome]] = {}
+    for record in records:
+        if record.outcome.fails_run(seed=0):
+            failing.setdefault((record.op, record.dtype), Counter())[record.outcome] += 1
+    for key, counts in sorted(failing.items()):
+        say(f"{' '.join(filter(None, key))}: {describe_counts(counts)} of {totals[key]:,}", "red")
 
 
 def _show_summary(results: Results) -> None:
@@ -117,7 +162,7 @@ def _show_summary(results: Results) -> None:
     elif summary[Outcome.XPASS]:
         say("`optest skiplist update` removes the entries of cases that now pass.", "yellow")
     if not run.complete:
-        say("The run stopped early: not every selected case has a result.", "yellow")
+        say("The results are incomplete: not every selected case has a result.", "yellow")
     colour = "red" if results.failed else "green" if run.complete else "yellow"
     if not any(count and outcome.ran for outcome, count in summary.items()):
         colour = "yellow"

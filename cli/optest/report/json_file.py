@@ -1,6 +1,7 @@
 """The result file."""
 
 import codecs
+import json
 from pathlib import Path
 
 import msgspec
@@ -22,12 +23,20 @@ class _Versioned(Struct):
 
 def write_json(results: Results, path: Path) -> None:
     """One case a line, so that the file can be searched and compared as text."""
-    encode = msgspec.json.Encoder().encode
     with writing(path) as file:
-        file.write(encode(structs.replace(results, cases=[])).removesuffix(b"]}"))
+        file.write(_encode(structs.replace(results, cases=[])).removesuffix(b"]}"))
         for position, record in enumerate(results.cases):
-            file.write((b",\n" if position else b"\n") + encode(record))
+            file.write((b",\n" if position else b"\n") + _encode(record))
         file.write(b"\n]}\n")
+
+
+def _encode(value: Struct) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        # A file name that is not UTF-8 reaches Python as lone surrogates, which JSON cannot hold.
+        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, separators=(",", ":"))
+        return text.encode(errors="replace")
 
 
 def read_json(path: Path) -> Results:

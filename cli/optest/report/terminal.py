@@ -6,15 +6,21 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-# Control characters, text-direction overrides and unpaired surrogates.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, text-direction overrides, unpaired surrogates and what XML forbids.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 # CI systems obey these in a log.
 _CI_COMMAND = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)", re.MULTILINE)
 
 
+def visible(text: str) -> str:
+    """With escapes such as \\x1b in place of the characters that act or cannot be stored."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
 def printable(text: str) -> str:
-    text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
-    return _CI_COMMAND.sub(lambda found: found[0] + " ", text)
+    return _CI_COMMAND.sub(lambda found: found[0] + " ", visible(text))
 
 
 def say(
