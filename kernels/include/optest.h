@@ -81,6 +81,11 @@ const float *optest_floats(const optest_call *call, const char *name, size_t *co
  * A call may take up to 16 blocks. */
 void *optest_scratch(optest_call *call, size_t bytes);
 
+/* `optest bench` measures the whole kernel, unless it marks parts with these: configure outside
+ * them and run inside. Several parts add up. They do nothing in a test. */
+void optest_measure_begin(optest_call *call);
+void optest_measure_end(optest_call *call);
+
 /* `return optest_reject(call, "epsilon must be above 0");` The reason is copied. */
 optest_status optest_reject(optest_call *call, const char *reason);
 optest_status optest_unsupported(optest_call *call, const char *reason);

@@ -101,9 +101,12 @@ const float *optest_floats(const optest_call *call, const char *name, size_t *co
 }
 
 void *optest_scratch(optest_call *call, size_t bytes) {
+    const bool was_measuring = optest__pause_meter();
     if (call->scratch_count == MAX_SCRATCH) optest__die("a call took over 16 scratch blocks");
     bytes = (bytes + 15) & ~(size_t)15;
     void *block = optest__place(MAX_TENSORS + call->scratch_count++, bytes, call->against_end);
     /* NaNs, so that a kernel which counts on zeros fails in a fresh worker too. */
-    return call->against_end ? memset(block, 0xff, bytes) : block;
+    if (call->against_end) memset(block, 0xff, bytes);
+    if (was_measuring) optest__resume_meter();
+    return block;
 }

@@ -5,6 +5,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifdef OPTEST_SANITIZED
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) (void)0
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) (void)0
+#endif
+
 /* Both are multiples of every page size. A guard is wide enough to catch a row too many. */
 enum { GUARD_BYTES = 1 << 20, SMALLEST_SLOT = 1 << 16 };
 
@@ -25,12 +32,14 @@ static struct {
     uint64_t address;
 } fault;
 
-static char *opened_guard;
-
 void *optest__place(unsigned slot_index, size_t bytes, bool against_end) {
     guarded_slot *slot = &slots[slot_index];
     if (!slot->start || bytes > slot->capacity) {
-        if (slot->start) munmap(slot->start - GUARD_BYTES, slot->capacity + 2 * GUARD_BYTES);
+        if (slot->start) {
+            ASAN_UNPOISON_MEMORY_REGION(slot->start - GUARD_BYTES,
+                                        slot->capacity + 2 * GUARD_BYTES);
+            munmap(slot->start - GUARD_BYTES, slot->capacity + 2 * GUARD_BYTES);
+        }
         if (bytes > INT32_MAX / 2) optest__die("a buffer of over 1 GiB was asked for");
         for (slot->capacity = SMALLEST_SLOT; slot->capacity < bytes;) slot->capacity *= 2;
         char *base = mmap(NULL, slot->capacity + 2 * GUARD_BYTES, PROT_NONE,
@@ -39,17 +48,60 @@ void *optest__place(unsigned slot_index, size_t bytes, bool against_end) {
             mprotect(base + GUARD_BYTES, slot->capacity, PROT_READ | PROT_WRITE) != 0)
             optest__die("out of memory");
         slot->start = base + GUARD_BYTES;
+        ASAN_POISON_MEMORY_REGION(base, GUARD_BYTES);
+        ASAN_POISON_MEMORY_REGION(slot->start + slot->capacity, GUARD_BYTES);
     }
     return slot->buffer = against_end ? slot->start + slot->capacity - bytes : slot->start;
 }
 
 static void send_fault(void) {
     optest__send(FRAME_FAULT, &(struct iovec){&fault, sizeof fault}, 1);
-    _exit(128 + (int)fault.signal);
 }
 
 static bool in_guard(const char *address, const char *guard) {
     return (uintptr_t)address - (uintptr_t)guard < GUARD_BYTES;
+}
+
+/* Returns the guard that holds the address, if one does, and notes its buffer in `fault`. */
+static char *locate_fault(const char *address) {
+    for (int i = 0; i < SLOT_COUNT; ++i) {
+        if (!slots[i].start) continue;
+        char *before = slots[i].start - GUARD_BYTES, *after = slots[i].start + slots[i].capacity;
+        if (!in_guard(address, before) && !in_guard(address, after)) continue;
+        fault.slot = i;
+        fault.offset = (int32_t)(address - slots[i].buffer);
+        return in_guard(address, before) ? before : after;
+    }
+    return NULL;
+}
+
+#ifdef OPTEST_SANITIZED
+
+/* The sanitizers keep every signal, so that each crash gets their report. */
+const char *__asan_default_options(void) {
+    return "detect_leaks=0:handle_abort=1:handle_sigill=1:handle_sigtrap=1:print_legend=0";
+}
+
+const char *__ubsan_default_options(void) { return "print_stacktrace=1:print_summary=1"; }
+
+/* Runs before the report, which cannot know the tensors' names. */
+void __asan_on_error(void) {
+    const char *first = __asan_get_report_address();
+    const size_t bytes = __asan_get_report_access_size();
+    fault.is_write = (uint32_t)__asan_get_report_access_type();
+    if (locate_fault(first) || (bytes && locate_fault(first + bytes - 1))) send_fault();
+}
+
+void optest__report_stray_read(void) {}
+void optest__catch_faults(void) {}
+
+#else
+
+static char *opened_guard;
+
+__attribute__((noreturn)) static void die_of_fault(void) {
+    send_fault();
+    _exit(128 + (int)fault.signal);
 }
 
 /* Systems and emulators differ in how they tell a read from a write, if they do. So the guard is
@@ -59,25 +111,17 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
     char *address = info->si_addr;
     if (opened_guard) {
         fault.is_write = in_guard(address, opened_guard);
-        send_fault();
+        die_of_fault();
     }
     fault.signal = (uint32_t)signal;
     fault.address = (uintptr_t)address;
     fault.slot = -1;
-    for (int i = 0; i < SLOT_COUNT && (signal == SIGSEGV || signal == SIGBUS); ++i) {
-        if (!slots[i].start) continue;
-        char *before = slots[i].start - GUARD_BYTES, *after = slots[i].start + slots[i].capacity;
-        if (!in_guard(address, before) && !in_guard(address, after)) continue;
-        fault.slot = i;
-        fault.offset = (int32_t)(address - slots[i].buffer);
-        opened_guard = in_guard(address, before) ? before : after;
-        if (mprotect(opened_guard, GUARD_BYTES, PROT_READ) == 0) return;
-    }
-    send_fault();
+    if (signal == SIGSEGV || signal == SIGBUS) opened_guard = locate_fault(address);
+    if (!opened_guard || mprotect(opened_guard, GUARD_BYTES, PROT_READ) != 0) die_of_fault();
 }
 
 void optest__report_stray_read(void) {
-    if (opened_guard) send_fault();
+    if (opened_guard) die_of_fault();
 }
 
 void optest__catch_faults(void) {
@@ -90,3 +134,5 @@ void optest__catch_faults(void) {
     for (size_t i = 0; i < sizeof signals / sizeof *signals; ++i)
         sigaction(signals[i], &action, NULL);
 }
+
+#endif

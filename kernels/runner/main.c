@@ -83,6 +83,11 @@ static void send_reply(const optest_call *call, uint32_t status) {
     struct iovec parts[MAX_TENSORS + 2];
     parts[0] = (struct iovec){head, sizeof head};
     parts[1] = (struct iovec){(void *)call->reason, head[1]};
+    if (status == OPTEST_OK && call->meter != METER_NONE) {
+        parts[2] = (struct iovec){(void *)call->samples, call->sample_count * sizeof(sample)};
+        optest__send(FRAME_REPLY, parts, 3);
+        return;
+    }
     /* Inputs go back too: the host verifies that they are unchanged. */
     for (uint32_t i = 0; i < call->buffer_count; ++i) parts[i + 2] = call->buffers[i];
     optest__send(FRAME_REPLY, parts, status == OPTEST_OK ? 2 + (int)call->buffer_count : 2);
@@ -104,7 +109,10 @@ int main(void) {
         }
         /* A request for no kernel only asks whether the vector length is there. */
         optest_status status = OPTEST_OK;
-        if (call.kernel < kernel_count) status = kernels[call.kernel].run(&call);
+        if (call.kernel < kernel_count) {
+            optest_kernel kernel = kernels[call.kernel].run;
+            status = call.meter == METER_NONE ? kernel(&call) : optest__measure(&call, kernel);
+        }
         optest__report_stray_read();
         if (call.misused || (unsigned)status > OPTEST_FAILED) status = OPTEST_FAILED;
         send_reply(&call, status);

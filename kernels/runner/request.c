@@ -62,6 +62,8 @@ void optest__read_request(optest_call *call) {
     call->against_end = next_word();
     call->kernel = next_word();
     call->vector_bits = next_word();
+    call->meter = next_word();
+    call->sample_count = next_count(MAX_SAMPLES);
     call->op = next_string();
 
     call->buffer_count = next_count(MAX_TENSORS);

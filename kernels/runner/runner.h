@@ -9,12 +9,14 @@
 
 enum { FRAME_HELLO = 1, FRAME_REQUEST, FRAME_REPLY, FRAME_FAULT };
 enum { ATTR_INTS, ATTR_FLOATS, ATTR_STRING };
+enum { METER_NONE, METER_TIME, METER_INSTRUCTIONS };
 
 enum {
     MAX_TENSORS = 40,
     MAX_ATTRS = 64,
     MAX_SCRATCH = 16,
     MAX_REASON = 1024,
+    MAX_SAMPLES = 64,
     /* Each slot is one guarded mapping: tensors first, then scratch blocks. */
     SLOT_COUNT = MAX_TENSORS + MAX_SCRATCH,
 };
@@ -26,10 +28,16 @@ typedef struct {
     const void *values;
 } attribute;
 
+typedef struct {
+    uint64_t total, calls;
+} sample;
+
 struct optest_call {
     uint32_t against_end; /* whether buffers touch the guard after them, or the one before */
     uint32_t kernel;
     uint32_t vector_bits;
+    uint32_t meter, sample_count;
+    sample samples[MAX_SAMPLES];
     const char *op;
     uint32_t buffer_count, input_count, tensor_count, attr_count, scratch_count;
     struct iovec buffers[MAX_TENSORS];
@@ -48,6 +56,12 @@ __attribute__((noreturn)) void optest__die(const char *why);
 void optest__catch_faults(void);
 void *optest__place(unsigned slot, size_t bytes, bool against_end);
 void optest__report_stray_read(void);
+
+/* measure.c */
+optest_status optest__measure(optest_call *call, optest_kernel kernel);
+/* Keeps the runner's own work out of a measurement. Resume only if pausing returned true. */
+bool optest__pause_meter(void);
+void optest__resume_meter(void);
 
 /* request.c */
 void optest__read_request(optest_call *call);

@@ -1,7 +1,8 @@
 """A backend that is ready to start: built, with its launcher chosen."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -14,7 +15,8 @@ from optest.backends.targets import (
     TARGETS,
     VECTOR_LENGTHS,
 )
-from optest.errors import InputError, Unavailable, suggestion
+from optest.backends.variables import Missing, filled_in, hint_of, with_options
+from optest.errors import InputError, Unavailable
 from optest.ops.signature import Inputs, Operator
 from optest.results import BackendInfo
 from optest.variant import Variant
@@ -36,6 +38,7 @@ class BackendChoice:
     # "all" is every length that the CPU has; listed lengths must all be there.
     vl: tuple[int, ...] | Literal["all"] | None = None
     options: Mapping[str, str] = field(default_factory=dict)
+    sanitize: bool = False
 
     def arguments(self) -> list[str]:
         """As command-line flags, but for the vector length."""
@@ -43,7 +46,7 @@ class BackendChoice:
         words = ["--backend", self.backend]
         words += (word for flag, value in named.items() if value for word in (flag, value))
         words += (word for item in self.options.items() for word in ("--option", "=".join(item)))
-        return words
+        return words + ["--sanitize"] * self.sanitize
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class Backend:
         where = f"the CPU of the {self.launcher} launcher"
         if missing := self.lacking(self.definition.manifest.features, identity):
             raise Unavailable(f"{self.definition.name} needs {missing}, which {where} lacks")
-        if _is_scalable(self.definition):
+        if is_scalable(self.definition):
             asked = self.choice.vl if isinstance(self.choice.vl, tuple) else ()
             absent = [bits for bits in asked if bits not in identity.vector_lengths]
             if absent or not identity.vector_lengths:
@@ -111,64 +114,64 @@ class Backend:
 
 def prepare(choice: BackendChoice, notify: "Notify" = lambda line: None) -> Backend:
     """Finds and builds the backend. `notify` gets progress lines and compiler warnings."""
+    with configured(choice) as definition:
+        if choice.vl is not None and not is_scalable(definition):
+            name = definition.name
+            raise InputError(f"--vl is for SVE, and {name} does not declare that feature")
+        if definition.manifest.python:
+            return _prepare_python(choice, definition)
+        return _prepare_native(choice, definition, notify)
+
+
+@contextmanager
+def configured(choice: BackendChoice) -> Iterator[Definition]:
+    """The backend with its options filled in. What the block finds missing gets its hint."""
     definition = find_backend(choice.backend, choice.target)
-    if choice.vl is not None and not _is_scalable(definition):
-        raise InputError(f"--vl is for SVE, and {definition.name} does not declare that feature")
-    options = _options(definition, choice)
-    if definition.manifest.python:
-        return _prepare_python(choice, definition, options)
-    return _prepare_native(choice, definition, notify)
+    try:
+        setup = (choice.compiler or "", str(choice.sanitize))
+        definition = with_options(definition, choice.options, *setup)
+        yield filled_in(definition)
+    except Missing as missing:
+        raise Unavailable(f"{missing}{hint_of(definition)}") from None
 
 
-def _options(definition: Definition, choice: BackendChoice) -> dict[str, str]:
-    declared = {name: str(value) for name, value in definition.manifest.options.items()}
-    if definition.manifest_path:
-        for name in choice.options.keys() - declared.keys():
-            raise InputError(
-                f"{definition.name} has no option {name!r}{suggestion(name, declared)}"
-            )
-    return declared | dict(choice.options)
+def is_scalable(definition: Definition) -> bool:
+    manifest = definition.manifest
+    return manifest.target == "aarch64" and not {"sve", "sve2"}.isdisjoint(manifest.features)
 
 
-def _prepare_python(
-    choice: BackendChoice, definition: Definition, options: dict[str, str]
-) -> Backend:
+def _prepare_python(choice: BackendChoice, definition: Definition) -> Backend:
     from optest.backends.python_worker import PythonProgram
 
-    if (choice.target or "host", choice.launcher or "native") != ("host", "native"):
+    where = (choice.target or "host", choice.launcher or "native")
+    if where != ("host", "native") or choice.sanitize:
         raise InputError(
             f"{definition.name} is Python, and runs on this {HOST_ARCHITECTURE} machine: "
-            "it takes no --target or --launcher"
+            "it takes no --target, --launcher or --sanitize"
         )
     file = definition.folder / str(definition.manifest.python)
     if not file.is_file():
         raise definition.error("python", f"{file} does not exist")
-    program = PythonProgram(file, options, project.root())
+    program = PythonProgram(file, definition.variables, project.root(), hint_of(definition))
     return Backend(choice, definition, program, "native", f"Python {platform.python_version()}")
 
 
 def _prepare_native(choice: BackendChoice, definition: Definition, notify: "Notify") -> Backend:
-    from optest.backends.build import build, sysroot_of, toolchain_for
-    from optest.backends.launchers import find_launcher
+    from optest.backends.build import build, toolchain_for
+    from optest.backends.launchers import launcher_for
     from optest.backends.memory import Arrangement
     from optest.backends.native_worker import NativeProgram
 
     manifest = definition.manifest
-    toolchain = toolchain_for(definition, choice.compiler)
-    name = choice.launcher or manifest.launcher
-    launcher = find_launcher(name, toolchain.target, manifest.features, sysroot_of(definition))
+    toolchain = toolchain_for(definition, choice.compiler, sanitize=choice.sanitize)
+    launcher = launcher_for(definition, choice.launcher)
     lengths: tuple[int, ...] = ()
-    if _is_scalable(definition):
+    if is_scalable(definition):
         lengths = VECTOR_LENGTHS if choice.vl == "all" else choice.vl or DEFAULT_VECTOR_LENGTHS
     program = NativeProgram(
-        str(build(definition, toolchain, notify)),
-        launcher,
+        launcher.deploy(build(definition, toolchain, notify)),
         Arrangement(manifest.buffers.alignment, manifest.contract.overread_bytes),
         lengths,
     )
-    return Backend(choice, definition, program, launcher.name, toolchain.version)
-
-
-def _is_scalable(definition: Definition) -> bool:
-    manifest = definition.manifest
-    return manifest.target == "aarch64" and not {"sve", "sve2"}.isdisjoint(manifest.features)
+    compiler = toolchain.version + " with sanitizers" * choice.sanitize
+    return Backend(choice, definition, program, launcher.name, compiler)

@@ -2,6 +2,8 @@
 
 import glob
 import os
+import re
+import shlex
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,9 +12,11 @@ from optest import project
 from optest.backends import elf
 from optest.backends.compilation import CXX_SUFFIXES, FileDigests, Unit, run_tool
 from optest.backends.discovery import Definition
+from optest.backends.libraries import find_libraries, has_cxx_library, sysroot_of
 from optest.backends.manifest import SourceGroup
 from optest.backends.targets import TARGETS
 from optest.backends.toolchain import Toolchain, find_toolchain
+from optest.backends.variables import Missing
 from optest.errors import Unavailable
 from optest.files import cache
 
@@ -25,30 +29,34 @@ _COMMON_FLAGS = ("-O2", "-g")
 # zig alone defines NDEBUG when optimising, and adds checks that need a runtime when not.
 _ZIG_FLAGS = ("-UNDEBUG", "-fno-sanitize=undefined", "-fno-stack-protector")
 _RUNNER_FLAGS = ("-std=gnu11", "-Wall", "-Wextra", "-Werror", "-I../include")
+_NO_LIBRARY = re.compile(r"cannot find|unable to find|not found")
+_WARNING = re.compile(r"\bwarning\b", re.IGNORECASE)
 
 
-def toolchain_for(backend: Definition, compiler: str | None = None) -> Toolchain:
-    named = backend.manifest.compiler
-    if named and "/" in named.split(" ")[0] and not named.startswith(("/", "~", "$")):
-        named = f"{backend.folder}/{named}"
-    has_cxx = any(name.endswith(CXX_SUFFIXES) for name in _sources(backend))
-    chosen = compiler or (named and _expanded(named))
-    return find_toolchain(TARGETS[backend.manifest.target], chosen, has_cxx=has_cxx)
-
-
-def sysroot_of(backend: Definition) -> Path | None:
-    if backend.manifest.sysroot is None:
-        return None
-    sysroot = backend.folder / _expanded(backend.manifest.sysroot)
-    if not sysroot.is_dir():
-        raise Unavailable(f"{backend.name} needs the sysroot {sysroot}, which does not exist")
-    return sysroot
+def toolchain_for(
+    backend: Definition, compiler: str | None = None, *, sanitize: bool = False
+) -> Toolchain:
+    manifest = backend.manifest
+    named = manifest.compiler
+    if named and "/" in named.split(" ")[0] and not named.startswith(("/", "'", '"')):
+        named = f"{shlex.quote(str(backend.folder))}/{named}"
+    # An own build may make C++, and may make some of the sources.
+    has_cxx = (
+        bool(manifest.build)
+        or any(name.endswith(CXX_SUFFIXES) for name in _sources(backend))
+        or has_cxx_library(backend)
+    )
+    target = TARGETS[manifest.target]
+    return find_toolchain(target, compiler or named, has_cxx=has_cxx, sanitize=sanitize)
 
 
 def build(backend: Definition, toolchain: Toolchain, notify: Notify) -> Path:
     """The executable, from the cache if nothing has changed."""
     try:
-        executable = _Build(backend, toolchain, notify).executable()
+        if backend.manifest.build:
+            executable = _after_own_build(backend, toolchain, notify)
+        else:
+            executable = _Build(backend, toolchain, notify).executable()
         if not os.access(executable, os.X_OK):
             executable.chmod(0o755)
     except OSError as error:
@@ -58,31 +66,38 @@ def build(backend: Definition, toolchain: Toolchain, notify: Notify) -> Path:
     return executable
 
 
+def _after_own_build(backend: Definition, toolchain: Toolchain, notify: Notify) -> Path:
+    from optest.backends.own_build import own_build
+
+    notify(f"Running the build command of {backend.name}")
+    flags = [*_base_flags(backend, toolchain, *backend.manifest.features)]
+    with own_build(backend, toolchain, flags, INCLUDE) as printed:
+        if _WARNING.search(printed):
+            notify(printed.rstrip())
+        return _Build(backend, toolchain, notify).executable()
+
+
 class _Build:
     def __init__(self, backend: Definition, toolchain: Toolchain, notify: Notify) -> None:
         self._backend, self._toolchain, self._notify = backend, toolchain, notify
         self._digests = FileDigests()
-        sysroot = sysroot_of(backend)
-        self._sysroot_flags = [f"--sysroot={sysroot}"] if sysroot else []
         self._units = [self._kernel_unit(*item) for item in _sources(backend).items()]
         self._units += [self._runner_unit(path.name) for path in sorted(RUNNER.glob("*.c"))]
-        self._libraries = [_library(backend, name) for name in backend.manifest.libraries]
-        self._link_flags = [*map(_expanded, backend.manifest.link_flags)]
+        self._libraries = find_libraries(backend)
+        self._is_cxx = self._libraries.any_cxx or any(unit.is_cxx for unit in self._units)
 
     def executable(self) -> Path:
         support = [self._runner_unit("support/hosted.c")]
         if self._may_do_without_libc():
             support += [self._runner_unit("support/bare.c", "-ffreestanding", "-fno-builtin")]
         compiled = self._compiled([*self._units, *support])
-        files = (name for name in self._libraries if not name.startswith("-"))
         key = cache.digest(
             "executable",
             self._toolchain.identity,
             *(path.name for path in compiled),
-            *self._sysroot_flags,
-            *self._link_flags,
-            *self._libraries,
-            *(self._digests.of(Path(name)) for name in files),
+            *_base_flags(self._backend, self._toolchain),
+            *self._libraries.arguments,
+            *self._libraries.digests,
         )
         count = len(self._units)
         return cache.lookup(key) or cache.store(
@@ -109,8 +124,9 @@ class _Build:
         return [path for unit in units if (path := objects[unit])]
 
     def _may_do_without_libc(self) -> bool:
-        is_c = not any(unit.is_cxx for unit in self._units)
-        plain = is_c and not (self._sysroot_flags or self._link_flags)
+        manifest = self._backend.manifest
+        needs_more = self._is_cxx or self._libraries.any_shared
+        plain = not (needs_more or manifest.sysroot or manifest.link_flags)
         return plain and self._toolchain.is_zig and self._toolchain.target.is_cross
 
     def _link(self, objects: list[Path], hosted: Path, bare: Path | None = None) -> bytes:
@@ -125,18 +141,20 @@ class _Build:
                 if len(flags) == 1:
                     self._notify("Linking the compiler's runtime; zig builds it on first use")
         if self._toolchain.is_zig:
-            self._notify("Linking the C library; on first use zig takes up to a minute to build it")
+            library, wait = ("C++", "a few minutes") if self._is_cxx else ("C", "up to a minute")
+            self._notify(f"Linking the {library} library; zig takes {wait} to build it, once")
         # A static executable needs nothing from the emulator or the board.
-        needs_loader = self._sysroot_flags or any(".so" in name for name in self._libraries)
+        needs_loader = self._backend.manifest.sysroot or self._libraries.any_shared
         static = self._toolchain.target.is_cross and not needs_loader
-        image, said = self._try_link([*objects, hosted], ["-lm", *["-static"] * static])
+        flags = ["-lm", *["-static"] * static, *self._toolchain.link_flags()]
+        image, said = self._try_link([*objects, hosted], flags)
         if image is None:
-            raise Unavailable(f"cannot link {self._backend.name}:\n{said}")
+            error = Missing if _NO_LIBRARY.search(said) else Unavailable
+            raise error(f"cannot link {self._backend.name}:\n{said.rstrip()}")
         return image
 
     def _try_link(self, objects: list[Path], flags: list[str]) -> tuple[bytes | None, str]:
         toolchain = self._toolchain
-        driver = toolchain.cxx if any(unit.is_cxx for unit in self._units) else toolchain.cc
         with tempfile.TemporaryDirectory(prefix="optest-") as scratch:
             # Drivers go by suffix, and their messages read better with the sources' names.
             names = [*(Path(unit.source).name for unit in self._units), "support"]
@@ -144,30 +162,41 @@ class _Build:
             for link, path in zip(links, objects, strict=True):
                 link.symlink_to(path)
             output = Path(scratch, "runner")
-            command = [*driver, *toolchain.target_flags(), *_COMMON_FLAGS, *self._sysroot_flags]
-            command += [*map(str, links), *self._libraries, *self._link_flags, *flags]
-            done = run_tool([*command, "-o", str(output)], self._backend.folder, toolchain)
+            command = [
+                *(toolchain.cxx if self._is_cxx else toolchain.cc),
+                *_base_flags(self._backend, toolchain),
+                *(*map(str, links), *self._libraries.arguments, *flags, "-o", str(output)),
+            ]
+            done = run_tool(command, self._backend.folder, toolchain.environment())
             return (None if done.returncode else output.read_bytes()), done.stdout
 
     def _kernel_unit(self, source: str, group: SourceGroup) -> Unit:
         manifest = self._backend.manifest
         flags = (
-            *self._base_flags(*manifest.features, *group.features),
-            *(f"-I{_expanded(folder)}" for folder in manifest.include),
+            *_base_flags(self._backend, self._toolchain, *manifest.features, *group.features),
+            *(f"-I{folder}" for folder in manifest.include),
             f"-I{INCLUDE}",
-            *map(_expanded, (*manifest.flags, *group.flags)),
+            *manifest.flags,
+            *group.flags,
         )
-        return Unit(self._toolchain, self._backend.folder, source, flags)
+        # A C compiler warns of, or refuses, the other language's standard.
+        is_cxx = source.endswith(CXX_SUFFIXES)
+        kept = (f for f in flags if not f.startswith("-std=") or ("++" in f) == is_cxx)
+        return Unit(self._toolchain, self._backend.folder, source, tuple(kept))
 
     def _runner_unit(self, source: str, *flags: str) -> Unit:
         # Without the backend's features, so that it can start anywhere and say what is missing.
-        return Unit(self._toolchain, RUNNER, source, (*self._base_flags(), *_RUNNER_FLAGS, *flags))
+        flags = (*_base_flags(self._backend, self._toolchain), *_RUNNER_FLAGS, *flags)
+        sanitized = ("-DOPTEST_SANITIZED",) * self._toolchain.sanitize
+        return Unit(self._toolchain, RUNNER, source, flags + sanitized)
 
-    def _base_flags(self, *features: str) -> Iterator[str]:
-        yield from self._toolchain.target_flags(features)
-        yield from _COMMON_FLAGS
-        yield from _ZIG_FLAGS if self._toolchain.is_zig else ()
-        yield from self._sysroot_flags
+
+def _base_flags(backend: Definition, toolchain: Toolchain, *features: str) -> Iterator[str]:
+    yield from toolchain.target_flags(features)
+    yield from _COMMON_FLAGS
+    yield from _ZIG_FLAGS if toolchain.is_zig else ()
+    if sysroot := sysroot_of(backend):
+        yield f"--sysroot={sysroot}"
 
 
 def _sources(backend: Definition) -> dict[str, SourceGroup]:
@@ -175,22 +204,8 @@ def _sources(backend: Definition) -> dict[str, SourceGroup]:
     files: dict[str, SourceGroup] = {}
     for entry in backend.manifest.sources:
         group = SourceGroup(entry) if isinstance(entry, str) else entry
-        matches = glob.glob(_expanded(group.path), root_dir=backend.folder, recursive=True)  # noqa: PTH207
+        matches = glob.glob(group.path, root_dir=backend.folder, recursive=True)  # noqa: PTH207
         if not matches:
             raise backend.error("sources", f"no file matches {group.path!r} in {backend.folder}")
         files |= dict.fromkeys(map(os.path.normpath, sorted(matches)), group)
     return files
-
-
-def _library(backend: Definition, written: str) -> str:
-    """A path, or a name for the linker to look up."""
-    name = _expanded(written)
-    if "/" not in name and not name.endswith((".a", ".o", ".so", ".dylib")):
-        return f"-l{name}"
-    if not (path := backend.folder / name).is_file():
-        raise Unavailable(f"{backend.name} links the library {path}, which does not exist")
-    return str(path)
-
-
-def _expanded(text: str) -> str:
-    return os.path.expandvars(os.path.expanduser(text))  # noqa: PTH111

@@ -5,16 +5,19 @@ import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache as memoised
 from pathlib import Path
 
 from optest.backends.toolchain import Toolchain
+from optest.backends.variables import Missing
 from optest.errors import Unavailable
 from optest.files import cache
 
-CXX_SUFFIXES = (".cc", ".cpp", ".cxx")
+CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
+
+_NO_HEADER = re.compile(r"No such file or directory|file not found")
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,10 @@ class Unit:
                 f"-fdebug-prefix-map={self.folder}=.",
                 *("-MD", "-MF", str(rule), "-c", self.source, "-o", str(output)),
             ]
-            done = run_tool(command, self.folder, self.toolchain)
+            done = run_tool(command, self.folder, self.toolchain.environment())
             if done.returncode:
-                raise Unavailable(f"cannot compile {self.folder / self.source}:\n{done.stdout}")
+                error = Missing if _NO_HEADER.search(done.stdout) else Unavailable
+                raise error(f"cannot compile {self.folder / self.source}:\n{done.stdout.rstrip()}")
             # Plain assembly is not preprocessed, and has no rule.
             inputs = self._inputs(rule.read_text()) if rule.exists() else [self.source]
             listing, digests = "\0".join(inputs), FileDigests()
@@ -92,13 +96,13 @@ class FileDigests:
 
 
 def run_tool(
-    command: Sequence[str], folder: Path, toolchain: Toolchain
+    command: Sequence[str], folder: Path, environment: Mapping[str, str]
 ) -> subprocess.CompletedProcess[str]:
     """Standard error is merged into `stdout`."""
     return subprocess.run(
         command,
         cwd=folder,
-        env=toolchain.environment(),
+        env=environment,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -1,6 +1,7 @@
 """Turns `--backend NAME|FOLDER|FILE.py` into a manifest and a skip list."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from optest import project
@@ -25,6 +26,8 @@ class Definition:
     # The list that a run reads, and the one to write: never inside the installed package.
     skiplist: Path | None
     own_skiplist: Path
+    # The values of its options and, for a native backend, of the built-in variables.
+    variables: Mapping[str, str] = field(default_factory=dict)
 
     def error(self, key: str, cause: str) -> InputError:
         """Points at a key of the manifest."""

@@ -1,4 +1,4 @@
-"""A launcher is the command that starts a runner: nothing, QEMU or the embedded emulator."""
+"""Chooses the launcher: nothing, QEMU, the embedded emulator, ssh, or the manifest's own."""
 
 import shutil
 import sys
@@ -7,28 +7,61 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from optest.backends.targets import FEATURES, HOST_ARCHITECTURE, Target
+from optest.backends.deployment import Deployment, Launcher, Meter
+from optest.backends.discovery import Definition
+from optest.backends.libraries import sysroot_of
+from optest.backends.targets import FEATURES, HOST_ARCHITECTURE, TARGETS, Target
 from optest.errors import InputError, Unavailable, suggestion
 
 LAUNCHER_NAMES = ("native", "qemu", "embedded")
 
+_MODULE = (sys.executable, "-P", "-m")
 _GET_QEMU = "install QEMU's user mode (on Debian and Ubuntu: apt install qemu-user)"
 
 
 @dataclass(frozen=True)
-class Launcher:
+class Local:
     name: str
     # The executable's path follows it.
     prefix: tuple[str, ...] = ()
+    # Replaces the prefix when instructions are to be counted. Only an emulator has one.
+    counting: tuple[str, ...] = ()
+
+    def deploy(self, executable: Path) -> Deployment:
+        command = (*self.prefix, str(executable))
+        if not self.counting:
+            return Deployment(command, Meter.TIME)
+        return Deployment(command, Meter.INSTRUCTIONS, (*self.counting, str(executable)))
+
+
+def launcher_for(backend: Definition, name: str | None = None) -> Launcher:
+    """The named launcher, otherwise the manifest's, otherwise the fastest."""
+    manifest, sysroot = backend.manifest, sysroot_of(backend)
+    target, chosen = TARGETS[manifest.target], name or manifest.launcher
+    if chosen in manifest.launchers:
+        from optest.backends.transport import OwnLauncher
+
+        return OwnLauncher(chosen, backend)
+    try:
+        if chosen and chosen.lower().partition(":")[0] == "ssh":
+            from optest.backends.ssh import SshLauncher
+
+            return SshLauncher.parse(chosen, target)
+        if chosen and chosen.lower() not in LAUNCHER_NAMES:
+            known = (*LAUNCHER_NAMES, "ssh://HOST", *manifest.launchers)
+            raise InputError(f"unknown launcher {chosen!r}{suggestion(chosen, known)}")
+        return find_launcher(chosen, target, manifest.features, sysroot)
+    except InputError as error:
+        raise (error if name else backend.error("launcher", str(error))) from None
 
 
 def find_launcher(
     name: str | None, target: Target, features: Collection[str], sysroot: Path | None = None
-) -> Launcher:
-    """The named launcher, or the fastest that can run the target."""
+) -> Local:
+    """One of LAUNCHER_NAMES, or the fastest that can run the target."""
     match (name or _fastest(target, features)).lower():
         case "native" if target.runs_natively:
-            return Launcher("native")
+            return Local("native")
         case "native":
             raise Unavailable(
                 f"{target.architecture} code cannot run natively on this {HOST_ARCHITECTURE} "
@@ -38,10 +71,8 @@ def find_launcher(
             raise InputError(f"the {name} launcher runs Arm targets, and this backend is for host")
         case "qemu":
             return _qemu(target, sysroot)
-        case "embedded":
+        case _:
             return _embedded(target)
-        case unknown:
-            raise InputError(f"unknown launcher {name!r}{suggestion(unknown, LAUNCHER_NAMES)}")
 
 
 def _fastest(target: Target, features: Collection[str]) -> str:
@@ -59,20 +90,22 @@ def _find_qemu(target: Target) -> str | None:
     return shutil.which(target.qemu) or shutil.which(f"{target.qemu}-static")
 
 
-def _qemu(target: Target, sysroot: Path | None) -> Launcher:
+def _qemu(target: Target, sysroot: Path | None) -> Local:
     if (qemu := _find_qemu(target)) is None:
         other = ", or use --launcher embedded" if target.architecture == "aarch64" else ""
         raise Unavailable(f"{target.qemu} was not found; {_GET_QEMU}{other}")
     # Where Debian's cross compilers keep the loader that a dynamic executable names.
     libraries = sysroot or Path("/usr", target.gnu_triple)
-    return Launcher("qemu", (qemu, "-cpu", "max", "-L", str(libraries)))
+    prefix = (qemu, "-cpu", "max", "-L", str(libraries))
+    return Local("qemu", prefix, (*_MODULE, "optest.backends.qemu_counter", *prefix))
 
 
-def _embedded(target: Target) -> Launcher:
+def _embedded(target: Target) -> Local:
     if target.architecture != "aarch64":
         raise Unavailable(
             f"the embedded emulator runs only AArch64; for {target.name}, {_GET_QEMU}"
         )
     if find_spec("unicorn") is None:
         raise Unavailable(f"no emulator: run `pip install unicorn`, or {_GET_QEMU}")
-    return Launcher("embedded", (sys.executable, "-P", "-m", "optest.backends.emulator"))
+    prefix = (*_MODULE, "optest.backends.emulator")
+    return Local("embedded", prefix, prefix)

@@ -16,6 +16,8 @@ from optest.project import shown
 
 MANIFEST_VERSION = 1
 
+_BUILT_IN_VARIABLES = {"backend", "build", "cache", "target", "runner", "runner_name"}
+
 
 class SourceGroup(Struct, frozen=True, forbid_unknown_fields=True):
     """Files that are compiled with more than the backend's common settings."""
@@ -33,13 +35,25 @@ class Buffers(Struct, frozen=True, forbid_unknown_fields=True):
     misaligned: bool = False
 
 
+class Transport(Struct, frozen=True, forbid_unknown_fields=True):
+    """A launcher of the manifest's own: shell commands that reach a device or a simulator."""
+
+    launch: str
+    copy: str = ""
+    # It runs on a real processor, so a time that is measured there means something.
+    hardware: bool = False
+
+
 class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     version: int = MANIFEST_VERSION
     description: str = ""
+    # How to get what the backend needs. It is printed when something is missing.
+    hint: str = ""
 
     python: str | None = None
     options: dict[str, str | bool | int | float] = {}
 
+    build: str | tuple[str, ...] = ()
     sources: tuple[str | SourceGroup, ...] = ()
     include: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
@@ -50,6 +64,7 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     target: str = "host"
     features: tuple[str, ...] = ()
     launcher: str | None = None
+    launchers: dict[str, Transport] = {}
     buffers: Buffers = Buffers()
 
     supports: dict[str, Any] = {}
@@ -83,8 +98,11 @@ def load_manifest(path: Path, target: str | None = None) -> tuple[Manifest, Supp
 
 
 def _checked(manifest: Manifest) -> Manifest:
-    if bool(manifest.python) == bool(manifest.sources):
-        raise Invalid((), "give either `python` (a file with `run`) or `sources` (C or C++)")
+    if bool(manifest.python) == bool(manifest.sources or manifest.libraries):
+        cause = "give either `python` (a file with `run`), or `sources` or `libraries` (C or C++)"
+        raise Invalid((), cause)
+    for name in manifest.options.keys() & _BUILT_IN_VARIABLES if not manifest.python else ():
+        raise Invalid(("options", name), "is a built-in variable; choose another name")
     if manifest.buffers.alignment.bit_count() != 1:
         raise Invalid(("buffers", "alignment"), "must be a power of two")
     try:

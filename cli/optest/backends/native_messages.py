@@ -4,6 +4,7 @@ import struct
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from optest.backends.deployment import Meter
 from optest.backends.memory import Image, Placed
 from optest.backends.targets import FEATURES
 from optest.case import Case
@@ -16,9 +17,11 @@ FIRST_SCRATCH_SLOT = 40
 MAX_REASON_BYTES = 1024
 
 REPLY_HEAD = struct.Struct("<II")
+SAMPLE = struct.Struct("<QQ")
 FAULT = struct.Struct("<IIiiQ")
 
 _NO_KERNEL = 0xFFFFFFFF
+_METER_CODES = {None: 0, Meter.TIME: 1, Meter.INSTRUCTIONS: 2}
 _INTS, _FLOATS, _STRING = range(3)
 
 
@@ -48,13 +51,22 @@ def read_hello(payload: bytearray) -> Hello:
     return Hello(library, version, frozenset(features), kernels)
 
 
-def describe_call(case: Case, image: Image, kernel: Kernel, vector_bits: int | None) -> bytes:
+def describe_call(
+    case: Case,
+    image: Image,
+    kernel: Kernel,
+    vector_bits: int | None,
+    meter: Meter | None = None,
+    samples: int = 0,
+) -> bytes:
     attrs = [_attribute(name, value) for name, value in case.attrs.items() if value is not None]
     tensors = [_tensor(placed) for placed in (*image.inputs, *image.outputs)]
     sizes = [placed.end - placed.start for placed in image.buffers]
     return b"".join(
         (
-            _words(image.against_end, kernel.number, vector_bits or 0),
+            _words(
+                image.against_end, kernel.number, vector_bits or 0, _METER_CODES[meter], samples
+            ),
             _string(case.op),
             _words(len(sizes), *sizes, len(image.inputs), len(tensors)),
             *tensors,
@@ -66,7 +78,7 @@ def describe_call(case: Case, image: Image, kernel: Kernel, vector_bits: int | N
 
 def describe_probe(vector_bits: int) -> bytes:
     """A request that only sets the vector length."""
-    return _words(0, _NO_KERNEL, vector_bits) + _string("") + _words(0, 0, 0, 0)
+    return _words(0, _NO_KERNEL, vector_bits, 0, 0) + _string("") + _words(0, 0, 0, 0)
 
 
 def _tensor(placed: Placed) -> bytes:

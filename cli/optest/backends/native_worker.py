@@ -1,9 +1,11 @@
 """Runs cases in the C runner, under any launcher."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from optest.backends import native_messages as messages
-from optest.backends.launchers import Launcher
+from optest.backends.deployment import Deployment, Meter
 from optest.backends.memory import Arrangement, Image, never_written
 from optest.backends.process import START_SECONDS, Lost, Process, describe_signal
 from optest.backends.protocol import Frame
@@ -18,18 +20,30 @@ _REFUSALS = {1: Status.REJECTED, 2: Status.UNSUPPORTED, 3: Status.ERROR}
 # The runner's numbers are Linux's, on every target.
 _ADDRESS_SIGNALS = {7, 11}
 _ILLEGAL_INSTRUCTION = 4
+_SANITIZER_FINDING = re.compile(r"^SUMMARY: (AddressSanitizer: .*)|^(.*: runtime error: .*)", re.M)
+
+
+class _Fault(Lost):
+    """The runner itself reported the crash, so no launcher is to blame."""
 
 
 @dataclass(frozen=True)
 class NativeProgram:
-    executable: str
-    launcher: Launcher
+    deployment: Deployment
     arrangement: Arrangement
     vector_lengths: tuple[int, ...] = ()
 
     @property
     def command(self) -> tuple[str, ...]:
-        return (*self.launcher.prefix, self.executable)
+        return self.deployment.command
+
+    @property
+    def meter(self) -> Meter | None:
+        return self.deployment.meter
+
+    def measuring_worker(self) -> "NativeWorker":
+        command = self.deployment.counting_command or self.command
+        return replace(self, deployment=replace(self.deployment, command=command)).worker()
 
     def worker(self) -> "NativeWorker":
         return NativeWorker(self)
@@ -51,41 +65,80 @@ class NativeWorker:
         return Identity(hello.library, hello.version, hello.features, tuple(lengths))
 
     def call(self, case: Case, variant: Variant, timeout: float) -> Reply:
-        dtype = operator_named(case.op).lead_input(case.inputs).dtype
-        codes = (messages.TYPE_CODES[dtype], messages.ANY_TYPE)
-        kernel = next((k for code in codes for k in self._kernels.get((case.op, code), ())), None)
-        if kernel is None:
-            return Reply(Status.UNSUPPORTED, f"no {dtype} kernel is registered for {case.op}")
-        process = self._process or self._spawn()[0]
-        arrangement = replace(self._program.arrangement, buffers=variant.buffers)
-        attempts = []
-        try:
+        def twice(process: Process, kernel: messages.Kernel) -> Reply:
+            attempts = []
             for against_end in (True, False):
-                image = Image(case, arrangement, against_end=against_end)
+                image = self._image(case, variant, against_end=against_end)
                 request = messages.describe_call(case, image, kernel, variant.vl)
-                answer = _attempt(process, request, image, timeout)
-                if isinstance(answer, Reply):
-                    if answer.status is Status.ERROR:
-                        answer.message += f", in {kernel.name}"
-                    answer.printed = process.take_printed()
-                    return answer
-                attempts.append(answer)
-        except Lost as lost:
-            self._process = None
-            return process.reply_for(lost, f", in {kernel.name}")
-        return _merged(attempts[0], attempts[1], process.take_printed())
+                returned = _exchange(process, request, image, len(image.bytes), timeout)
+                if isinstance(returned, Reply):
+                    return returned
+                attempts.append(image.take_outputs(returned))
+                if damage := image.damage(returned):
+                    return Reply(Status.ERROR, damage)
+            return _merged(*attempts)
+
+        return self._with_kernel(case, twice)
+
+    def measure(self, case: Case, variant: Variant, samples: int, timeout: float) -> Reply:
+        def sampled(process: Process, kernel: messages.Kernel) -> Reply:
+            # Buffers then start on a page, and scratch is not poisoned.
+            image = self._image(case, variant, against_end=False)
+            meter = self._program.meter
+            request = messages.describe_call(case, image, kernel, variant.vl, meter, samples)
+            returned = _exchange(process, request, image, samples * messages.SAMPLE.size, timeout)
+            if isinstance(returned, Reply):
+                return returned
+            pairs = messages.SAMPLE.iter_unpack(returned)
+            return Reply(Status.OK, samples=tuple(total / calls for total, calls in pairs))
+
+        return self._with_kernel(case, sampled)
 
     def close(self) -> None:
         if self._process:
             self._process.close()
             self._process = None
 
+    def _with_kernel(self, case: Case, use: Callable[[Process, messages.Kernel], Reply]) -> Reply:
+        dtype = operator_named(case.op).lead_input(case.inputs).dtype
+        codes = (messages.TYPE_CODES[dtype], messages.ANY_TYPE)
+        kernel = next((k for code in codes for k in self._kernels.get((case.op, code), ())), None)
+        if kernel is None:
+            return Reply(Status.UNSUPPORTED, f"no {dtype} kernel is registered for {case.op}")
+        process = self._process or self._spawn()[0]
+        try:
+            reply = use(process, kernel)
+        except Lost as lost:
+            self._process = None
+            return self._reply_for(lost, kernel, process.take_printed())
+        if reply.status is Status.ERROR:
+            reply.message += f", in {kernel.name}"
+        reply.printed = process.take_printed()
+        return reply
+
+    def _reply_for(self, lost: Lost, kernel: messages.Kernel, printed: str) -> Reply:
+        is_fault = isinstance(lost, _Fault)
+        if not is_fault and (link := self._program.deployment.link):
+            link.verify(lost.exit_code, printed)
+        cause = lost.cause
+        if lost.status is Status.CRASH and (found := _SANITIZER_FINDING.search(printed)):
+            finding = found[1] or f"UndefinedBehaviorSanitizer: {found[2]}"
+            cause = f"{cause} ({finding})" if is_fault else finding
+        return Reply(lost.status, f"{cause}, in {kernel.name}", printed=printed)
+
+    def _image(self, case: Case, variant: Variant, *, against_end: bool) -> Image:
+        arrangement = replace(self._program.arrangement, buffers=variant.buffers)
+        return Image(case, arrangement, against_end=against_end)
+
     def _spawn(self) -> tuple[Process, messages.Hello]:
-        process = self._process = Process(self._program.command)
+        deployment = self._program.deployment
+        process = self._process = Process(deployment.command, deployment.environment)
         try:
             hello = messages.read_hello(process.hello())
         except ValueError:
             raise Unavailable("the backend did not start: its greeting is garbage") from None
+        except Unavailable as error:
+            raise Unavailable(f"{error}{deployment.advice}") from None
         process.take_printed()
         self._kernels = hello.kernels
         return process, hello
@@ -99,25 +152,24 @@ def _has_length(process: Process, bits: int) -> bool:
     return payload[:4] == bytes(4)
 
 
-def _attempt(
-    process: Process, request: bytes, image: Image, timeout: float
-) -> dict[str, Array] | Reply:
-    """The outputs of one call, or the reason that there are none. Raises Lost."""
+def _exchange(
+    process: Process, request: bytes, image: Image, reply_bytes: int, timeout: float
+) -> bytearray | Reply:
+    """What a successful call sent back, or the reason that it was not one. Raises Lost."""
     head = messages.REPLY_HEAD
-    longest = head.size + messages.MAX_REASON_BYTES + len(image.bytes)
+    longest = head.size + messages.MAX_REASON_BYTES + reply_bytes
     kind, payload = process.exchange(request, image.bytes, longest, timeout)
     if kind == Frame.FAULT and len(payload) == messages.FAULT.size:
-        raise process.broken(_describe_fault(payload, image))
+        process.await_exit()
+        raise _Fault(Status.CRASH, _describe_fault(payload, image))
     if kind == Frame.REPLY and len(payload) >= head.size:
         status, reason_bytes = head.unpack_from(payload)
         reason = payload[head.size : head.size + reason_bytes].decode(errors="replace")
         del payload[: head.size + reason_bytes]
         if status in _REFUSALS:
             return Reply(_REFUSALS[status], reason or "no reason given")
-        if status == 0 and len(payload) == len(image.bytes):
-            outputs = image.take_outputs(payload)
-            damage = image.damage(payload)
-            return Reply(Status.ERROR, damage) if damage else outputs
+        if status == 0 and len(payload) == reply_bytes:
+            return payload
     raise process.broken("the worker sent a malformed reply")
 
 
@@ -134,9 +186,9 @@ def _describe_fault(payload: bytearray, image: Image) -> str:
     return describe_signal(number)
 
 
-def _merged(first: dict[str, Array], second: dict[str, Array], printed: str) -> Reply:
+def _merged(first: dict[str, Array], second: dict[str, Array]) -> Reply:
     if all(first[name].tobytes() == second[name].tobytes() for name in first):
-        return Reply(Status.OK, attempts=[first], printed=printed)
+        return Reply(Status.OK, attempts=[first])
     masks = {name: never_written(first[name], second[name]) for name in first}
     unwritten = {name: mask for name, mask in masks.items() if mask is not None}
-    return Reply(Status.OK, attempts=[first, second], unwritten=unwritten, printed=printed)
+    return Reply(Status.OK, attempts=[first, second], unwritten=unwritten)

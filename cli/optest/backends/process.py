@@ -17,6 +17,7 @@ MAX_PRINTED_BYTES = 16 << 10
 START_SECONDS = 120.0
 
 _MAX_HELLO_BYTES = 1 << 20
+_LAST_WORDS_SECONDS = 10.0
 _READ_BYTES = 1 << 16
 _SIGNAL_CAUSES = {
     "SIGSEGV": "segmentation fault",
@@ -108,8 +109,16 @@ class Process:
         self.close()
         return Lost(Status.CRASH, cause)
 
-    def reply_for(self, lost: Lost, where: str = "") -> Reply:
-        return Reply(lost.status, lost.cause + where, printed=self.take_printed())
+    def await_exit(self) -> None:
+        """Lets a worker that has announced its death finish printing."""
+        self._set_deadline(_LAST_WORDS_SECONDS)
+        with suppress(Lost):
+            while True:
+                self._wait()
+                self._received.clear()
+
+    def reply_for(self, lost: Lost) -> Reply:
+        return Reply(lost.status, lost.cause, printed=self.take_printed())
 
     def close(self) -> None:
         if not self._streams:

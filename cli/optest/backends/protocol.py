@@ -6,6 +6,10 @@ from enum import IntEnum
 MAGIC = b"OPT1"
 HEADER = struct.Struct("<4sII")
 
+# The runner asks an emulator for its instruction count on one descriptor, and reads it on another.
+COUNT_QUESTIONS, COUNT_ANSWERS = 62, 63
+COUNT_QUESTION = b"\ncount?\n"
+
 
 class Frame(IntEnum):
     HELLO = 1

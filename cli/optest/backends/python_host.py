@@ -6,6 +6,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from optest import project
 from optest.backends import python_messages as messages
+from optest.backends import stopwatch
 from optest.backends.lifetime import die_with_parent
 from optest.backends.protocol import HEADER, Frame, header
 from optest.backends.python_messages import Answer, Hello, Output, Request
@@ -75,6 +77,9 @@ def _answer(run: Run, request: Request, file: Path) -> Answer:
     longest = messages.longest_reply(case)
     try:
         returned = run(case)
+        if request.samples:
+            samples = (stopwatch.sample(partial(run, case)) for _ in range(request.samples))
+            return Answer(Status.OK, samples=tuple(samples))
     except Rejected as refusal:
         return Answer(Status.REJECTED, str(refusal))
     except Unsupported as refusal:

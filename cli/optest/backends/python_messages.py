@@ -27,14 +27,16 @@ class Request(Struct, array_like=True):
     outputs: dict[str, TensorInfo]
     attrs: dict[str, Any]
     in_place: bool
+    # Above 0, the call is timed and returns no outputs.
+    samples: int = 0
 
     @classmethod
-    def of(cls, case: Case) -> "Request":
+    def of(cls, case: Case, samples: int = 0) -> "Request":
         inputs = {
             name: (tensor.like(constant=tensor.constant), tensor.data.tobytes())
             for name, tensor in case.inputs.items()
         }
-        return cls(case.id, case.op, inputs, case.outputs, case.attrs, case.in_place)
+        return cls(case.id, case.op, inputs, case.outputs, case.attrs, case.in_place, samples)
 
     def case(self) -> Case:
         """Its arrays are writable copies."""
@@ -72,6 +74,7 @@ class Answer(Struct, array_like=True):
     status: Status
     message: str = ""
     outputs: dict[str, Output] = {}
+    samples: tuple[float, ...] = ()
 
 
 def longest_reply(case: Case) -> int:

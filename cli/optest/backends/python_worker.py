@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from optest.backends import python_messages as messages
+from optest.backends.deployment import Meter
 from optest.backends.process import Lost, Process
 from optest.backends.protocol import Frame
 from optest.backends.reply import Identity, Reply, Status
@@ -23,12 +24,21 @@ class PythonProgram:
     file: Path
     options: Mapping[str, str]
     project_root: Path
+    # Ends the message if the file cannot be loaded.
+    hint: str = ""
 
     @property
     def command(self) -> tuple[str, ...]:
         host = ("-u", "-P", "-m", "optest.backends.python_host")
         arguments = (str(self.file), json.dumps(dict(self.options)), str(self.project_root))
         return (sys.executable, *host, *arguments)
+
+    @property
+    def meter(self) -> Meter | None:
+        return Meter.TIME
+
+    def measuring_worker(self) -> "PythonWorker":
+        return self.worker()
 
     def worker(self) -> "PythonWorker":
         return PythonWorker(self)
@@ -44,8 +54,11 @@ class PythonWorker:
         return Identity(hello.library, hello.version)
 
     def call(self, case: Case, variant: Variant, timeout: float) -> Reply:
+        return self.measure(case, variant, 0, timeout)
+
+    def measure(self, case: Case, variant: Variant, samples: int, timeout: float) -> Reply:
         process = self._process or self._spawn()[0]
-        request = messages.encode(messages.Request.of(case))
+        request = messages.encode(messages.Request.of(case, samples))
         try:
             kind, payload = process.exchange(request, b"", messages.longest_reply(case), timeout)
             try:
@@ -59,7 +72,8 @@ class PythonWorker:
             self._process = None
             return process.reply_for(lost)
         attempts = [outputs] if answer.status is Status.OK else []
-        return Reply(answer.status, answer.message, attempts, printed=process.take_printed())
+        printed = process.take_printed()
+        return Reply(answer.status, answer.message, attempts, {}, printed, answer.samples)
 
     def close(self) -> None:
         if self._process:
@@ -75,6 +89,6 @@ class PythonWorker:
         except msgspec.MsgspecError:
             raise Unavailable("the backend did not start: its greeting is garbage") from None
         if hello.failure:
-            raise Unavailable(hello.failure)
+            raise Unavailable(hello.failure + self._program.hint)
         process.take_printed()
         return process, hello

@@ -28,6 +28,8 @@ class Reply(Struct):
     # For each output that has any, the elements that were never written.
     unwritten: dict[str, Array] = {}
     printed: str = ""
+    # Of a measurement: nanoseconds or instructions for one call.
+    samples: tuple[float, ...] = ()
 
 
 class Identity(Struct, frozen=True):
@@ -47,5 +49,8 @@ class Worker(Protocol):
         """Raises Unavailable."""
 
     def call(self, case: Case, variant: Variant, timeout: float) -> Reply: ...
+
+    def measure(self, case: Case, variant: Variant, samples: int, timeout: float) -> Reply:
+        """Calls the kernel once to warm it up, then takes samples. No outputs come back."""
 
     def close(self) -> None: ...

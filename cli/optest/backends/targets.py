@@ -4,10 +4,15 @@ import platform
 import sys
 from dataclasses import dataclass
 
-_MACHINE = platform.machine().lower()
-HOST_ARCHITECTURE = {"arm64": "aarch64", "amd64": "x86_64", "armv7l": "armv7"}.get(
-    _MACHINE, _MACHINE
-)
+_ALIASES = {"arm64": "aarch64", "amd64": "x86_64", "armv7l": "armv7", "armv8l": "armv7"}
+
+
+def architecture_named(machine: str) -> str:
+    """Given what `uname -m` prints."""
+    return _ALIASES.get(machine.lower(), machine.lower())
+
+
+HOST_ARCHITECTURE = architecture_named(platform.machine())
 
 VECTOR_LENGTHS = (128, 256, 512, 1024, 2048)
 DEFAULT_VECTOR_LENGTHS = (128, 512)

@@ -4,16 +4,23 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
 from optest.backends.targets import FEATURES, Target
+from optest.backends.variables import Missing
 from optest.errors import InputError, Unavailable
 from optest.files import cache
 
 _CXX_OF = (("gcc", "g++"), ("clang", "clang++"), ("cc", "c++"))
+_SANITIZERS = (
+    "-fsanitize=address,undefined,float-cast-overflow",
+    "-fno-sanitize-recover=all",
+    "-fno-omit-frame-pointer",
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class Toolchain:
     version: str
     # Changes when the compiler does.
     identity: str
+    sanitize: bool = False
 
     @property
     def is_zig(self) -> bool:
@@ -32,7 +40,7 @@ class Toolchain:
 
     def target_flags(self, features: Iterable[str] = ()) -> list[str]:
         """Features are AArch64's; other targets ignore them."""
-        flags = []
+        flags = [*_SANITIZERS] if self.sanitize else []
         if self.is_zig and self.target.zig_triple:
             flags += ["-target", self.target.zig_triple]
         elif "clang" in self.version and self.target.is_cross:
@@ -46,13 +54,27 @@ class Toolchain:
                 flags += ["+".join(["-march=armv8.2-a", *wanted])]
         return flags
 
+    def link_flags(self) -> list[str]:
+        # Recent kernels may load a position-independent program where older sanitizers keep a heap.
+        return ["-no-pie"] if self.sanitize and sys.platform == "linux" else []
+
+    def binary_tool(self, name: str) -> tuple[str, ...]:
+        """The `ar` or `ranlib` that suits the compiler."""
+        if self.is_zig:
+            return self.cc[0], name
+        return (shutil.which(f"{self.target.gnu_triple}-{name}") or shutil.which(name) or name,)
+
     def environment(self) -> dict[str, str]:
         zig_cache = os.environ.get("ZIG_GLOBAL_CACHE_DIR") or str(cache.folder() / "zig")
         return os.environ | {"ZIG_GLOBAL_CACHE_DIR": zig_cache, "ZIG_LOCAL_CACHE_DIR": zig_cache}
 
 
-def find_toolchain(target: Target, compiler: str | None, *, has_cxx: bool = False) -> Toolchain:
+def find_toolchain(
+    target: Target, compiler: str | None, *, has_cxx: bool = False, sanitize: bool = False
+) -> Toolchain:
     """The named compiler, otherwise zig. C++ prefers g++, as zig first builds its C++ library."""
+    if sanitize:
+        return replace(find_toolchain(target, _sanitizing(target, compiler)), sanitize=True)
     if compiler is None and has_cxx:
         prefix = "" if target.runs_natively else f"{target.gnu_triple}-"
         if shutil.which(f"{prefix}g++") and shutil.which(f"{prefix}gcc"):
@@ -65,11 +87,21 @@ def find_toolchain(target: Target, compiler: str | None, *, has_cxx: bool = Fals
     except ValueError:
         raise InputError(f"{compiler!r} is not a compiler command") from None
     if (found := shutil.which(program)) is None:
-        raise Unavailable(
-            f"the compiler {program} was not found; install it, or pass `--compiler zig`"
-        )
+        raise Missing(f"the compiler {program} was not found; install it, or pass `--compiler zig`")
     cc, cxx = _c_and_cxx(Path(found).absolute())
     return _probed(target, (cc, *arguments), (cxx, *arguments), "", (cc, *arguments, "--version"))
+
+
+def _sanitizing(target: Target, compiler: str | None) -> str:
+    if target.is_cross:
+        raise InputError(f"--sanitize is for the host target, and this build is for {target.name}")
+    compiler = compiler or next(filter(shutil.which, ("gcc", "clang")), None)
+    if compiler in (None, "zig"):
+        raise Unavailable(
+            "--sanitize needs the system's gcc or clang, as zig has no AddressSanitizer; "
+            "install one (on Debian and Ubuntu: apt install gcc), or name it with --compiler"
+        )
+    return str(compiler)
 
 
 def _zig() -> str:

@@ -60,7 +60,7 @@ def _vector_lengths(ctx: click.Context, flag: click.Parameter, text: str | None)
     return tuple(sorted(set(map(int, words))))
 
 
-def _pairs(ctx: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+def pairs(ctx: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
     if not all("=" in text for text in texts):
         raise click.BadParameter("write KEY=VALUE")
     return dict(text.split("=", 1) for text in texts)
@@ -79,11 +79,17 @@ def _query(paths: Any, ops: Any, patterns: Any, tier: str, shard: Any) -> object
 
 
 def _choice(
-    backend: str | None, target: Any, launcher: Any, compiler: Any, vl: Any, options: Any
+    backend: str | None,
+    target: Any,
+    launcher: Any,
+    compiler: Any,
+    vl: Any,
+    options: Any,
+    sanitize: bool,
 ) -> object:
     from optest.backends.backend import BackendChoice
 
-    return backend and BackendChoice(backend, target, launcher, compiler, vl, options)
+    return backend and BackendChoice(backend, target, launcher, compiler, vl, options, sanitize)
 
 
 def _settings(
@@ -144,7 +150,11 @@ def backend(*, required: bool = True) -> Decorator:
             type=click.Choice(["host", "aarch64", "armv7"], case_sensitive=False),
             help="Build for this, and not for the manifest's target.",
         ),
-        click.option("--launcher", metavar="NAME", help="native, qemu or embedded."),
+        click.option(
+            "--launcher",
+            metavar="NAME",
+            help="native, qemu, embedded, ssh://[USER@]HOST[:PORT], or one of the manifest's.",
+        ),
         click.option("--compiler", metavar="COMMAND", help="Compile with this, and not with zig."),
         click.option(
             "--vl", callback=_vector_lengths, metavar="BITS,...|all", help="SVE vector lengths."
@@ -153,10 +163,11 @@ def backend(*, required: bool = True) -> Decorator:
             "--option",
             "options",
             multiple=True,
-            callback=_pairs,
+            callback=pairs,
             metavar="KEY=VALUE",
             help="Set one of the backend's own options.",
         ),
+        click.option("--sanitize", is_flag=True, help="Build with ASan and UBSan (host only)."),
     )
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from optest import __version__, project
-from optest.backends.backend import BackendChoice, prepare
-from optest.backends.build import sysroot_of, toolchain_for
+from optest.backends.backend import BackendChoice, configured, prepare
+from optest.backends.build import toolchain_for
 from optest.backends.discovery import backend_folders, find_backend
-from optest.backends.launchers import find_launcher
+from optest.backends.launchers import find_launcher, launcher_for
 from optest.backends.targets import HOST_ARCHITECTURE, TARGETS
 from optest.backends.toolchain import find_toolchain
 from optest.engine.examiner import Examiner
@@ -43,17 +43,13 @@ def _launch_command(name: str, target: str) -> str:
 
 
 def _tools_of(name: str, target: str) -> str:
-    backend = find_backend(name, target)
-    manifest = backend.manifest
-    if manifest.python:
+    if find_backend(name, target).manifest.python:
         # Only its own imports can tell what a Python backend lacks.
         with Examiner(prepare(BackendChoice(name))) as examiner:
             info = examiner.info
             return f"{info.compiler}, {info.library} {info.version}".strip(", ")
-    toolchain = toolchain_for(backend)
-    sysroot = sysroot_of(backend)
-    launcher = find_launcher(manifest.launcher, toolchain.target, manifest.features, sysroot)
-    return f"{toolchain.version}, {launcher.name} launcher"
+    with configured(BackendChoice(name, target)) as backend:
+        return f"{toolchain_for(backend).version}, {launcher_for(backend).name} launcher"
 
 
 def _or_missing(describe: Callable[[], str]) -> str:

@@ -13,14 +13,17 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef __aarch64__
 #define ARGUMENT(n) "x" #n
 #define SYS_MAP SYS_mmap
+#define SYS_CLOCK SYS_clock_gettime
 #else
 #define ARGUMENT(n) "r" #n
 #define SYS_MAP SYS_mmap2
+#define SYS_CLOCK SYS_clock_gettime32
 #endif
 
 static long system_call(long number, long a, long b, long c, long d, long e, long f) {
@@ -60,6 +63,14 @@ int mprotect(void *at, size_t n, int prot) { return SYSTEM_CALL(SYS_mprotect, at
 
 void *mmap(void *at, size_t n, int prot, int flags, int fd, off_t offset) {
     return offset ? MAP_FAILED : (void *)SYSTEM_CALL(SYS_MAP, at, n, prot, flags, fd, 0);
+}
+
+/* The system call's own structure: on Armv7 it has 32-bit seconds, which outlast any uptime. */
+int clock_gettime(clockid_t clock, struct timespec *now) {
+    long parts[2] = {0, 0};
+    int result = SYSTEM_CALL(SYS_CLOCK, clock, parts);
+    *now = (struct timespec){.tv_sec = parts[0], .tv_nsec = parts[1]};
+    return result;
 }
 
 int prctl(int option, ...) {

@@ -10,7 +10,9 @@ from typing import Any, NoReturn
 import unicorn
 from unicorn import arm64_const as arm64
 
+from optest.backends.emulator.counter import InstructionCounter
 from optest.backends.emulator.machine import EXECUTE, PAGE, READ, WRITE, Machine
+from optest.backends.protocol import COUNT_ANSWERS, COUNT_QUESTIONS
 
 _X0, _PC, _SP, _LR = (getattr(arm64, f"UC_ARM64_REG_{name}") for name in ("X0", "PC", "SP", "LR"))
 _CALL_NUMBER = arm64.UC_ARM64_REG_X8
@@ -28,6 +30,7 @@ _RETURN_FROM_SIGNAL = struct.pack("<II", 0xD2801168, 0xD4000001)  # mov x8, #139
 class Linux:
     def __init__(self, machine: Machine) -> None:
         self._machine, self._cpu = machine, machine.cpu
+        self._counter = InstructionCounter(machine.cpu)
         self._handlers: dict[int, int] = {}
         self._signal_stack = machine.map(_SIGNAL_STACK_BYTES, READ | WRITE)
         self._restorer = machine.map(PAGE, READ | EXECUTE)
@@ -44,8 +47,8 @@ class Linux:
             57: (1, os.close),
             63: (3, lambda fd, at, size: os.readv(fd, [machine.view(at, size)])),
             64: (3, lambda fd, at, size: os.write(fd, machine.view(at, size))),
-            65: (3, lambda fd, at, count: os.readv(fd, self._vectors(at, count))),
-            66: (3, lambda fd, at, count: os.writev(fd, self._vectors(at, count))),
+            65: (3, self._readv),
+            66: (3, self._writev),
             93: (1, lambda status: os._exit(status & 0xFF)),
             94: (1, lambda status: os._exit(status & 0xFF)),
             101: (1, self._sleep),
@@ -80,6 +83,7 @@ class Linux:
                 self._interrupted = None
             elif self._pending is not None:
                 self._enter_handler(*self._pending)
+            self._counter.start_if_asked()
             address = self._cpu.reg_read(_PC)
 
     def _on_exception(self, cpu: Any, exception: int, _: object) -> None:
@@ -117,6 +121,19 @@ class Linux:
         registers = {_X0: number, _X0 + 1: info, _X0 + 2: 0, _SP: info, _LR: self._restorer}
         for register, value in (registers | {_PC: self._handlers[number]}).items():
             self._cpu.reg_write(register, value)
+
+    def _readv(self, descriptor: int, address: int, count: int) -> int:
+        vectors = self._vectors(address, count)
+        if descriptor == COUNT_ANSWERS:
+            return self._counter.answer(vectors[0])
+        return os.readv(descriptor, vectors)
+
+    def _writev(self, descriptor: int, address: int, count: int) -> int:
+        vectors = self._vectors(address, count)
+        if descriptor == COUNT_QUESTIONS:
+            self._counter.ask()
+            return sum(map(len, vectors))
+        return os.writev(descriptor, vectors)
 
     def _vectors(self, address: int, count: int) -> list[memoryview]:
         table = struct.iter_unpack("<QQ", self._machine.view(address, 16 * count))
