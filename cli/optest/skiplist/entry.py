@@ -1,6 +1,5 @@
 """One line of a skip list, and the outcome that it gives a result."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -8,10 +7,8 @@ from pathlib import Path
 
 from optest.project import shown
 from optest.results import BackendInfo, Outcome
-from optest.skiplist.patterns import glob
+from optest.skiplist.conditions import Circumstances, Conditions, hold
 from optest.variant import Variant
-
-CONDITIONS = ("target", "launcher", "vl", "in_place", "buffers", "version")
 
 
 class Action(StrEnum):
@@ -22,37 +19,35 @@ class Action(StrEnum):
     XFAIL = "xfail"
 
 
+PRECEDENCE = {action: rank for rank, action in enumerate(Action)}
+
+
 @dataclass(frozen=True, eq=False)
 class Entry:
     path: Path
     line: int
     patterns: tuple[str, ...]
     action: Action = Action.SKIP
-    # For each key, the patterns of which one must match.
-    conditions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    conditions: Conditions = field(default_factory=dict)
     reason: str = ""
 
     @cached_property
     def location(self) -> str:
         return f"{shown(self.path)}:{self.line}"
 
-    def holds_in(self, circumstances: Mapping[str, str]) -> bool:
-        return all(
-            any(glob(pattern)(circumstances[key]) for pattern in patterns)
-            for key, patterns in self.conditions.items()
-        )
+    def holds_in(self, circumstances: Circumstances) -> bool:
+        return hold(self.conditions, circumstances)
 
 
-def circumstances_of(backend: BackendInfo, variant: Variant) -> dict[str, str]:
-    """The value of each condition in one run of a case."""
-    return {
-        "target": variant.target,
-        "launcher": backend.launcher,
-        "vl": str(variant.vl or ""),
-        "in_place": str(variant.in_place).lower(),
-        "buffers": variant.buffers,
-        "version": backend.version,
-    }
+def circumstances_of(backend: BackendInfo, variant: Variant) -> Circumstances:
+    return Circumstances(
+        target=variant.target,
+        launcher=backend.launcher,
+        vl=str(variant.vl or ""),
+        in_place=str(variant.in_place).lower(),
+        buffers=variant.buffers,
+        version=backend.version,
+    )
 
 
 def classify(observed: Outcome, action: Action | None, *, unstable: bool = False) -> Outcome:

@@ -1,20 +1,22 @@
 """Finds the entry that applies to a case."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
-from optest.skiplist.entry import Action, Entry
+from optest.skiplist.conditions import Circumstances
+from optest.skiplist.entry import PRECEDENCE, Entry
 from optest.skiplist.parse import read_entries
 from optest.skiplist.patterns import PatternIndex
 
-_PRECEDENCE = {action: rank for rank, action in enumerate(Action)}
+# One pattern of an entry.
+Clause = tuple[Entry, str]
 
 
 class SkipList:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.entries = list(entries)
         self._index = PatternIndex(
-            (pattern, position)
+            (pattern, (position, pattern))
             for position, entry in enumerate(self.entries)
             for pattern in entry.patterns
         )
@@ -25,10 +27,21 @@ class SkipList:
 
     def naming(self, case_id: str) -> list[Entry]:
         """The entries whose pattern matches, in order, whatever their conditions."""
-        return [self.entries[position] for position in sorted(set(self._index.find(case_id)))]
+        positions = {position for position, _ in self._index.find(case_id)}
+        return [self.entries[position] for position in sorted(positions)]
+
+    def matches(self, names: Iterable[str]) -> dict[Clause, list[str]]:
+        """The names that each pattern matches, in the list's order."""
+        found: dict[Clause, list[str]] = {
+            (entry, pattern): [] for entry in self.entries for pattern in entry.patterns
+        }
+        for name in names:
+            for position, pattern in set(self._index.find(name)):
+                found[self.entries[position], pattern].append(name)
+        return found
 
 
-def deciding(entries: Iterable[Entry], circumstances: Mapping[str, str]) -> Entry | None:
+def deciding(entries: Iterable[Entry], circumstances: Circumstances) -> Entry | None:
     """Of the entries that name a case, the one that decides a run of it."""
     applying = (entry for entry in entries if entry.holds_in(circumstances))
-    return min(applying, key=lambda entry: _PRECEDENCE[entry.action], default=None)
+    return min(applying, key=lambda entry: PRECEDENCE[entry.action], default=None)

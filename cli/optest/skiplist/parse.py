@@ -1,14 +1,15 @@
 """Reads skip lists: `PATTERN [skip|xfail|flaky] [key=value]... [# reason]`."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from optest.backends.targets import TARGETS, VECTOR_LENGTHS
 from optest.errors import InputError, suggestion
 from optest.files.text import read_text
 from optest.project import shown
-from optest.skiplist.entry import CONDITIONS, Action, Entry
+from optest.skiplist.conditions import KEYS, KNOWN_VALUES
+from optest.skiplist.entry import Action, Entry
 from optest.skiplist.patterns import glob
 
 MAX_INCLUDE_DEPTH = 32
@@ -18,12 +19,6 @@ _NOT_IN_A_PATTERN = re.compile(r"[^A-Za-z0-9_./*?]")
 _GTEST_FAILURE = re.compile(r"\[\s*FAILED\s*\]\s*([^\s,]+)(?:, where .*| \(\d+ ms\))?")
 _GTEST_SUMMARY = re.compile(r"\[\s*FAILED\s*\]\s*\d+ tests?, listed below:|\d+ FAILED TESTS?")
 _GTEST_FILTER = "--gtest_filter="
-_KNOWN_VALUES = {
-    "target": tuple(TARGETS),
-    "vl": tuple(map(str, VECTOR_LENGTHS)),
-    "in_place": ("true", "false"),
-    "buffers": ("dense", "padded", "misaligned"),
-}
 _BOOLEANS = {"1": "true", "yes": "true", "0": "false", "no": "false"}
 
 
@@ -59,6 +54,24 @@ def read_entries(paths: Iterable[Path]) -> list[Entry]:
     return entries
 
 
+def salvage(paths: Iterable[Path], text_of: Callable[[Path], str]) -> Iterator[Entry | Path]:
+    """The entries and includes of lists that are not ours to mend: bad lines are passed over."""
+    pending, seen = list(paths), set()
+    for path in pending:
+        if os.path.realpath(path) in seen:
+            continue
+        seen.add(os.path.realpath(path))
+        for number, text in enumerate(split_lines(text_of(path)), start=1):
+            try:
+                item = parse_line(text, path, number)
+            except ValueError:
+                continue
+            if isinstance(item, Path):
+                pending.append(item)
+            if item:
+                yield item
+
+
 def parse_line(text: str, path: Path, number: int) -> Entry | Path | None:
     """An entry, a file to include, or nothing. Raises ValueError."""
     body, _, reason = text.partition("#")
@@ -70,7 +83,7 @@ def parse_line(text: str, path: Path, number: int) -> Entry | Path | None:
         body = failure[1]
     first, *words = body.split()
     if first.startswith("@"):
-        if first.lower() != "@include" or not words:
+        if first.lower() != "@include" or not words or "\0" in body:
             raise ValueError("expected `@include FILE`")
         return path.parent / body[len(first) :].strip().strip("\"'")
     action, conditions = _qualifiers(words)
@@ -124,14 +137,14 @@ def _qualifiers(words: list[str]) -> tuple[Action, dict[str, tuple[str, ...]]]:
 
 
 def _condition(key: str, written: str) -> tuple[str, ...]:
-    if key not in CONDITIONS:
-        raise ValueError(f"unknown condition {key!r}{suggestion(key, CONDITIONS)}")
+    if key not in KEYS:
+        raise ValueError(f"unknown condition {key!r}{suggestion(key, KEYS)}")
     values = (written if key == "version" else written.lower()).split(",")
     if key == "in_place":
         values = [_BOOLEANS.get(value, value) for value in values]
     for value in values:
         if not value:
             raise ValueError(f"{key}= needs a value")
-        if (known := _KNOWN_VALUES.get(key)) and not any(map(glob(value), known)):
+        if (known := KNOWN_VALUES.get(key)) and not any(map(glob(value), known)):
             raise ValueError(f"{key} is never {value!r}{suggestion(value, known)}")
     return tuple(values)

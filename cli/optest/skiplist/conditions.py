@@ -1,0 +1,106 @@
+"""Conditions, such as `vl=256,512`: where they hold, and how to tell some runs from others."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import combinations, product
+from typing import NamedTuple
+
+from optest.backends.targets import TARGETS, VECTOR_LENGTHS
+from optest.skiplist.patterns import glob, is_exact
+
+# For each key, the patterns of which one must match.
+Conditions = Mapping[str, tuple[str, ...]]
+
+KNOWN_VALUES = {
+    "target": tuple(TARGETS),
+    "vl": tuple(map(str, VECTOR_LENGTHS)),
+    "in_place": ("true", "false"),
+    "buffers": ("dense", "padded", "misaligned"),
+}
+
+
+class Circumstances(NamedTuple):
+    """The value of each condition in one run of a case. Empty where the backend has none."""
+
+    target: str = "host"
+    launcher: str = ""
+    vl: str = ""
+    in_place: str = "false"
+    buffers: str = "dense"
+    version: str = ""
+
+
+KEYS = Circumstances._fields
+
+
+def admits(patterns: Iterable[str], value: str) -> bool:
+    return any(glob(pattern)(value) for pattern in patterns)
+
+
+def hold(conditions: Conditions, run: Circumstances) -> bool:
+    return all(admits(patterns, getattr(run, key)) for key, patterns in conditions.items())
+
+
+def spelled_out(key: str, patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """The values that the patterns stand for, if the key has only so many."""
+    known = KNOWN_VALUES.get(key)
+    return tuple(value for value in known if admits(patterns, value)) if known else patterns
+
+
+def as_text(conditions: Conditions) -> str:
+    return " ".join(f"{key}={','.join(conditions[key])}" for key in KEYS if key in conditions)
+
+
+def literal(value: str) -> str:
+    """A pattern for a value that may hold spaces, commas or `#`, as a version can."""
+    return "".join(c if c.isascii() and (c.isalnum() or c in "._-+") else "?" for c in value)
+
+
+def implied(conditions: Conditions, others: Sequence[Conditions]) -> bool:
+    """Whether, wherever `conditions` hold, one of the others does."""
+    if any(not other or other == conditions for other in others):
+        return True
+    keys = sorted({key for other in others for key in other})
+    choices = (spelled_out(key, conditions.get(key, ("*",))) for key in keys)
+    points = (dict(zip(keys, values, strict=True)) for values in product(*choices))
+    return all(
+        any(all(_includes(other[key], point[key]) for key in other) for other in others)
+        for point in points
+    )
+
+
+def separating(
+    wanted: Iterable[Circumstances], unwanted: Collection[Circumstances], base: Conditions
+) -> list[Conditions]:
+    """Few additions to `base` that between them hold in the wanted runs and in no unwanted one."""
+    found: list[Conditions] = []
+    for run in sorted(wanted):
+        if any(hold(conditions, run) for conditions in found):
+            continue
+        keys = [key for key in KEYS if getattr(run, key)]
+        for subset in (some for size in range(len(keys) + 1) for some in combinations(keys, size)):
+            conditions = {**base, **{key: (literal(getattr(run, key)),) for key in subset}}
+            if not any(hold(conditions, other) for other in unwanted):
+                found.append(conditions)
+                break
+    return merged(found)
+
+
+def merged(alternatives: Iterable[Conditions]) -> list[Conditions]:
+    """Joins those that differ in one key: `vl=256` and `vl=512` become `vl=256,512`."""
+    result = list(alternatives)
+    for key in KEYS:
+        by_rest: dict[tuple[str, bool], Conditions] = {}
+        for conditions in result:
+            rest = as_text({other: conditions[other] for other in conditions if other != key})
+            earlier = by_rest.setdefault((rest, key in conditions), conditions)
+            if key in conditions:
+                values = spelled_out(key, tuple(dict.fromkeys(earlier[key] + conditions[key])))
+                by_rest[rest, True] = {**conditions, key: values}
+        result = list(by_rest.values())
+    return result
+
+
+def _includes(patterns: tuple[str, ...], value: str) -> bool:
+    """`value` may itself be a pattern, whose `*` only another `*` can stand for."""
+    usable = (pattern for pattern in patterns if is_exact(value) or "?" not in pattern)
+    return value in patterns or admits(usable, value)
