@@ -1,0 +1,1 @@
+python benchmarks/faults/run.py --quick
