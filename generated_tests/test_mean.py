@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 35 tests, with fingerprint c62ccdc29133.
+# From 36 tests, with fingerprint d75278eeabad.
 import pytest
 
 

@@ -23,13 +23,13 @@ define:
     - {name: columns, shape: [2, 3, $n], axes: [1]}
   # The loops that a kernel may have, each with hundreds of outputs.
   paths: &paths
-    - {name: rows, shape: [600, 7], axes: [1]}
-    - {name: long_rows, shape: [400, 19], axes: [1]}
-    - {name: columns, shape: [7, 640], axes: [0]}
-    - {name: few_columns, shape: [200, 7, 3], axes: [1]}
-    - {name: pool_nhwc, shape: [20, 2, 4, 31], axes: [1, 2]}
-    - {name: pool_nchw, shape: [20, 31, 4, 2], axes: [2, 3]}
-    - {name: apart, shape: [3, 25, 3, 24], axes: [0, 2]}
+    - {name: rows, shape: [400, 7], axes: [1]}
+    - {name: long_rows, shape: [200, 19], axes: [1]}
+    - {name: columns, shape: [7, 384], axes: [0]}
+    - {name: few_columns, shape: [120, 7, 3], axes: [1]}
+    - {name: pool_nhwc, shape: [12, 2, 4, 31], axes: [1, 2]}
+    - {name: pool_nchw, shape: [12, 31, 4, 2], axes: [2, 3]}
+    - {name: apart, shape: [3, 17, 3, 24], axes: [0, 2]}
   # Every length to twice an unrolled NEON step, then around the steps of wider vectors.
   lengths: &lengths [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22,
     23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 40, 48, 49, 63, 64, 65, 97, 128, 129, 200,
@@ -255,11 +255,21 @@ tests:
     outputs:
       output: {scale: $output.scale, zero_point: $output.zero}
 
+  - name: mean_rounding_of_long_sums
+    matrix:
+      type: *quantised
+      path:
+        - {name: rows, shape: [96, 263], axes: [1]}
+        - {name: columns, shape: [263, 96], axes: [0]}
+    inputs:
+      input: {dtype: $type.name, shape: $path.shape, scale: 1, zero_point: $type.middle, fill: uniform}
+    attrs: {axes: $path.axes}
+
   - name: mean_rounding_at_each_axis
     matrix:
       type: *quantised
       path:
-        - {name: pool_2x2, shape: [8, 2, 2, 19], axes: [1, 2]}
+        - {name: pool_2x2, shape: [16, 2, 2, 35], axes: [1, 2]}
         - {name: pool_2x4, shape: [40, 2, 4, 67], axes: [1, 2]}
         - {name: pool_4x2, shape: [2700, 4, 2], axes: [1, 2]}
         - {name: three_axes, shape: [2, 2, 700, 2], axes: [0, 1, 3]}

@@ -180,6 +180,12 @@ FAULTY = {
     "pooling truncates": Fault(
         flaws.only(lambda c: c.attrs["axes"] == (1, 2), TRUNCATES), MEAN, BYTES
     ),
+    **{
+        f"truncates where {low} ≤ n ≤ {high}": Fault(
+            flaws.only(flaws.averages(low, high), TRUNCATES), MEAN, BYTES
+        )
+        for low, high in ((4, 4), (257, 2**31))
+    },
     "wraps at 16 bits": Fault(
         Recipe(saturate=lambda x, *ends: np.clip(x.astype("i2"), *ends)), MEAN, BYTES
     ),
@@ -205,6 +211,9 @@ FAULTY = {
     ),
     # Low precision
     "root one step short": Fault(Recipe(rsqrt=lambda x: newton_rsqrt(x, 1)), NORMS, F32),
+    "a better estimate, one step short": Fault(
+        Recipe(rsqrt=lambda x: newton_rsqrt(x, 1, bits=9)), NORMS, F32
+    ),
     "root not refined": Fault(Recipe(rsqrt=lambda x: estimate(1 / np.sqrt(x), 10)), NORMS),
     "reciprocal one step short": Fault(
         Recipe(

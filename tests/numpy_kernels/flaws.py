@@ -44,6 +44,10 @@ def only(when, kernel):
     return lambda case: (kernel if when(case) else RIGHT)(case)
 
 
+def averages(fewest, most):
+    return lambda case: fewest <= case.inputs["input"].size // case.outputs["output"].size <= most
+
+
 def one_pass(recipe, rows):
     mean = recipe.average(recipe, rows)
     return mean, np.maximum(recipe.average(recipe, rows * rows) - mean * mean, F(0))

@@ -69,8 +69,8 @@ def estimate(exact, bits=8):
     return (np.asarray(exact, F).view(np.uint32) & np.uint32(2**32 - 2 ** (23 - bits))).view(F)
 
 
-def newton_rsqrt(x, steps=2):
-    root = estimate(1 / np.sqrt(x))
+def newton_rsqrt(x, steps=2, bits=8):
+    root = estimate(1 / np.sqrt(x), bits)
     for _ in range(steps):
         root = root * ((F(3) - x * root * root) * F(0.5))
     return root

@@ -30,6 +30,9 @@ def diagnose(
         return misreading
     elif lead.shape == wrong.shape and _all_equal(comparison.got[wrong], lead.data[wrong]):
         kind = "still the input's values"
+    elif np.isnan(comparison.expected[wrong]).all():
+        # Their place would only tell where the data has its NaNs.
+        return "a NaN was dropped"
     else:
         kind = _special_values(comparison, wrong) or _relation(case, name, comparison, wrong)
     return "; ".join(filter(None, (kind, place)))
@@ -72,8 +75,6 @@ def _other_readings(case: Case) -> Iterator[tuple[str, Case]]:
 
 def _special_values(comparison: Comparison, wrong: Array) -> str:
     got, expected = comparison.got[wrong], comparison.expected[wrong]
-    if np.isnan(expected).all():
-        return "a NaN was dropped"
     if np.isnan(got).all():
         has_source = np.isnan(comparison.expected).any()
         return "NaN spreads beyond where it belongs" if has_source else "NaN in place of numbers"
@@ -87,8 +88,6 @@ def _relation(case: Case, name: str, comparison: Comparison, wrong: Array) -> st
     info = case.outputs[name]
     got = comparison.got[wrong].astype(np.float64) - info.zero_point
     expected, limit = comparison.expected[wrong] - info.zero_point, comparison.limit[wrong]
-    if len(np.unique(expected)) < _ENOUGH_VALUES and info.dtype in FLOATS:
-        return ""
     if not np.isfinite(got - expected).all():
         return ""
     if info.dtype not in FLOATS:
@@ -97,6 +96,8 @@ def _relation(case: Case, name: str, comparison: Comparison, wrong: Array) -> st
             return "only where the result should saturate"
     # Errors barely over the limit fit any line, as do expected values that barely differ.
     if np.ptp(expected) < 8 * limit.max() or comparison.worst < 4:
+        return ""
+    if len(np.unique(expected)) < _ENOUGH_VALUES:
         return ""
     ratio = float(got @ expected / (expected @ expected))
     if (np.abs(got - ratio * expected) <= limit * max(1, abs(ratio))).all():

@@ -27,7 +27,7 @@ def find_place(wrong: Array, layout: str | None) -> str:
             shadows[others] = np.asarray(wrong.any(others, keepdims=True))
         if np.array_equal(shadows[others], region):
             by_chance = math.prod((size - i) / (wrong.size - i) for i in range(min(count, 200)))
-            if by_chance <= _COINCIDENCE or count == size > 1:
+            if by_chance <= _COINCIDENCE or count == size > 2:
                 best, best_size = words, size
     return best
 
