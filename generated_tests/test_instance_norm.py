@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 32 tests, with fingerprint 19c27ad85e40.
+# From 33 tests, with fingerprint dfea6dc56dfc.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 32 tests, with fingerprint 2e8a61f74f9d.
+# From 33 tests, with fingerprint 7e46fee0b769.
 import pytest
 
 

@@ -192,6 +192,19 @@ tests:
         fill: {kind: large_offset, offset: $data.offset, spread: 3}
     attrs: {layout: $layout}
 
+  - name: instance_norm_offset_long
+    matrix:
+      data:
+        - {name: float32, offset: 10000, spread: 3}
+        - {name: float16, offset: 2000, spread: 1}
+      layout: *layouts
+    inputs:
+      input:
+        dtype: $data.name
+        shape: {n: 1, h: 33, w: 33, c: 9}
+        fill: {kind: large_offset, offset: $data.offset, spread: $data.spread}
+    attrs: {layout: $layout}
+
   - name: instance_norm_constant_planes
     matrix: {dtype: *floats, layout: *planes, w: [1, 7, 35]}
     inputs:

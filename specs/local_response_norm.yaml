@@ -191,6 +191,16 @@ tests:
         fill: {kind: outlier, at: $at, axes: $window.axes}
     attrs: {<<: *strong, mode: $window.mode, size: 3, layout: $window.layout}
 
+  # Sliding pays most in a wide window, so a kernel may slide only there.
+  - name: local_response_norm_outlier_wide_window
+    matrix: {dtype: *floats, window: *windows}
+    inputs:
+      input:
+        dtype: $dtype
+        shape: {n: 1, h: 9, w: 13, c: 17}
+        fill: {kind: outlier, axes: $window.axes}
+    attrs: {<<: *strong, mode: $window.mode, size: 11, layout: $window.layout}
+
   # Narrow accumulators and counters
 
   - name: local_response_norm_large_values

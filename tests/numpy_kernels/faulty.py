@@ -46,6 +46,12 @@ FAULTY = {
     "one pass past 128": Fault(
         Recipe(moments=flaws.longer_than(128, flaws.one_pass, RIGHT.moments)), IN
     ),
+    "one pass past 1,024": Fault(
+        Recipe(moments=flaws.longer_than(1024, flaws.one_pass, RIGHT.moments)), IN
+    ),
+    "wide windows slide": Fault(
+        flaws.only(lambda case: case.attrs["size"] > 9, Recipe(window=flaws.sliding)), LRN
+    ),
     "sliding window": Fault(Recipe(window=flaws.sliding), LRN),
     "sliding window, finite data": Fault(
         flaws.only(
