@@ -13,10 +13,61 @@ if TYPE_CHECKING:
     from optest.engine.selection import Query
     from optest.engine.settings import Settings
 
+_WHICH_LIST = "say which list, with --backend or --skiplist"
+
 
 @click.group("skiplist")
 def command() -> None:
     """Check, update and export skip lists."""
+
+
+@command.command()
+@_options.backend(required=False)
+@_options.selection
+@_options.settings
+@click.option(
+    "--names",
+    "names_path",
+    type=_options.EXISTING_FILE,
+    help="Check against these test names, one a line, and not the specs.",
+)
+@click.option("--require-reason", is_flag=True, help="Every entry must have a reason.")
+@click.option("--run", is_flag=True, help="Run the listed cases, and report those that pass.")
+@click.option("--against", metavar="GIT_REF", help="Fail if more is excused than at this commit.")
+def check(
+    choice: "BackendChoice | None",
+    query: "Query",
+    settings: "Settings",
+    names_path: Path | None,
+    require_reason: bool,
+    run: bool,
+    against: str | None,
+) -> None:
+    """Find entries that match nothing, are duplicates or are shadowed.
+
+    Give --backend or --skiplist. All tiers count, and --op, -k, --tier and --shard are ignored.
+    Nothing is built without --run. Exits 1 if there is a problem.
+    """
+    from optest.engine.skiplist_check import check_skiplist
+    from optest.report.skiplist import show_check
+
+    if not settings.skiplists and (not choice or settings.skiplists == ()):
+        raise click.UsageError(_WHICH_LIST)
+    if run and not choice:
+        raise click.UsageError("--run needs --backend")
+    if names_path and (run or query.paths):
+        raise click.UsageError("--names replaces the specs, so it takes no --run or SPEC_PATH")
+    checked = check_skiplist(
+        choice,
+        query.paths,
+        settings,
+        names_path=names_path,
+        require_reason=require_reason,
+        run=run,
+        against=against,
+    )
+    show_check(checked)
+    sys.exit(1 if checked.problems else 0)
 
 
 def _one_line(ctx: click.Context, flag: click.Parameter, text: str | None) -> str | None:
@@ -79,3 +130,44 @@ def update(
 
 # Unlike the other commands, `update` can start a list.
 next(flag for flag in update.params if flag.name == "skiplists").type = _options.NEW_FILE
+
+
+@command.command()
+@click.option("--backend", metavar="NAME|FOLDER|FILE.py", help="Export this backend's list.")
+@click.option(
+    "--skiplist",
+    "skiplists",
+    multiple=True,
+    type=_options.EXISTING_FILE,
+    help="Export this list. Several combine.",
+)
+@click.option("--target", metavar="NAME", help="Drop entries for other targets.")
+@click.option("--launcher", metavar="NAME", help="Drop entries for other launchers.")
+@click.option("--vl", metavar="BITS,...", help="Drop entries for other vector lengths.")
+@click.option(
+    "--library-version", "version", metavar="VERSION", help="Drop entries for other versions."
+)
+def export(backend: str | None, skiplists: tuple[Path, ...], **values: str | None) -> None:
+    """Print a --gtest_filter value that leaves out the listed cases.
+
+    An entry with a condition counts unless a flag, or the backend's target, rules it out.
+    """
+    from optest.backends.discovery import find_backend
+    from optest.engine.settings import Settings
+    from optest.skiplist.gtest import gtest_filter
+    from optest.skiplist.lookup import SkipList
+    from optest.skiplist.parse import parse_condition
+
+    if not backend and not skiplists:
+        raise click.UsageError(_WHICH_LIST)
+    try:
+        known = {key: parse_condition(key, text) for key, text in values.items() if text}
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+    if backend:
+        definition = find_backend(backend)
+        known.setdefault("target", (definition.manifest.target,))
+        skiplist = Settings(skiplists=skiplists or None).skiplist(definition)
+    else:
+        skiplist = SkipList.read(skiplists)
+    click.echo(gtest_filter(skiplist.entries, known))

@@ -23,14 +23,14 @@ from optest.skiplist.conditions import KNOWN_VALUES
 from optest.skiplist.entry import Action
 from optest.skiplist.evidence import Evidence, gather
 from optest.skiplist.lookup import SkipList
-from optest.skiplist.neighbours import included_by_others, specs_around
+from optest.skiplist.neighbours import included_by_others, is_bundled, specs_around
 from optest.skiplist.revise import Axis, Revision, revise
 from optest.skiplist.rewrite import Rewrite, Rewriter, written
 from optest.spec.loader import Test, load_tests, read_tests, spec_files
 from optest.spec.matrix import WORD
 from optest.spec.plan import ID_PREFIX
 
-_ONLY_SEED_0 = "lists are kept at seed 0, since a marginal fault comes and goes with the data"
+ONLY_SEED_0 = "lists are kept at seed 0, since a marginal fault comes and goes with the data"
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def plan_update(
 ) -> Update:
     """Runs the selection, unless there are result files. Writes nothing."""
     if settings.seed:
-        raise InputError(f"--seed {settings.seed}: {_ONLY_SEED_0}")
+        raise InputError(f"--seed {settings.seed}: {ONLY_SEED_0}")
     definition = find_backend(choice.backend)
     files = _files(definition, settings)
     sources = [source for source, _ in files if source]
@@ -79,14 +79,14 @@ def plan_update(
     names = (name for test in tests for name in test.ids())
     revision = revise(skiplist, names, evidence, _axes(definition), prune=is_complete)
     shared = cache(lambda: included_by_others(sources))
-    rewriter = Rewriter(revision, _is_bundled, lambda path: path.resolve() in shared())
+    rewriter = Rewriter(revision, is_bundled, lambda path: path.resolve() in shared())
     additions = [written(line, reason) for line in revision.additions] if reason else []
     for position, (source, destination) in enumerate(files):
         rewriter.rewrite(source, destination, [] if position else additions)
     notes = [
         f"{shown(path)} is read by other lists, so its entries were copied in and changed here."
         for path in rewriter.copied_in
-        if not _is_bundled(path)
+        if not is_bundled(path)
     ]
     if not is_complete:
         notes.append("Some specs could not be read, so entries that match nothing were kept.")
@@ -118,18 +118,10 @@ def _files(definition: Definition, settings: Settings) -> list[tuple[Path | None
     else:
         files = [(path if path.exists() else None, path) for path in settings.skiplists]
     for _, path in files:
-        if not project.IS_CHECKOUT and _is_bundled(path):
+        if not project.IS_CHECKOUT and is_bundled(path):
             cause = "is inside the installed package; update a copy in your own project"
             raise InputError.at(shown(path), None, cause)
     return files
-
-
-def _is_bundled(path: Path) -> bool:
-    """In a checkout, the bundled lists are the project's own only when working in it."""
-    if project.IS_CHECKOUT and project.root().resolve() == project.BUNDLED:
-        return False
-    package = project.BUNDLED / "kernels" if project.IS_CHECKOUT else project.BUNDLED.parent
-    return path.resolve().is_relative_to(package)
 
 
 def _from_files(
@@ -163,7 +155,7 @@ def _check_results(results: Results, path: Path, definition: Definition, query: 
     ids = (record.id for record in results.cases)
     odd = next((name for name in ids if not WORD.fullmatch(name.removeprefix(ID_PREFIX))), None)
     if results.run.seed:
-        cause = f"these results are from seed {results.run.seed}; {_ONLY_SEED_0}"
+        cause = f"these results are from seed {results.run.seed}; {ONLY_SEED_0}"
     elif results.backend.name != definition.name:
         cause = f"these results are from the backend {results.backend.name}, not {definition.name}"
     elif absent and not query.paths:

@@ -7,10 +7,22 @@ from optest.report.terminal import say
 from optest.spec.plan import ID_PREFIX
 
 if TYPE_CHECKING:
+    from optest.engine.skiplist_check import Checked
     from optest.engine.skiplist_update import Update
 
 _NAMES_SHOWN = 20
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def show_check(checked: "Checked") -> None:
+    for entry, cause, cases in checked.problems:
+        say(f"{entry.location}: {cause}{':' if cases else ''}", "red")
+        if cases:
+            say("\n".join(f"  {name}" for name in cases))
+    count = len(checked.problems)
+    entries = "1 entry" if checked.entries == 1 else f"{checked.entries:,} entries"
+    problems = "1 problem" if count == 1 else f"{count or 'no'} problems"
+    say(f"{entries} checked against {checked.names:,} names: {problems}")
 
 
 def show_update(update: "Update", *, adding: bool, dry_run: bool) -> None:

@@ -6,7 +6,7 @@ from functools import cache
 
 from optest.results import BackendInfo, Outcome, Record
 from optest.skiplist.conditions import Circumstances
-from optest.skiplist.entry import circumstances_of
+from optest.skiplist.entry import Action, Entry, circumstances_of
 from optest.spec.plan import ID_PREFIX
 
 
@@ -45,6 +45,11 @@ def gather(records: Iterable[tuple[BackendInfo, Record]]) -> Evidence:
 
 def where(runs: Runs, *kinds: Seen) -> list[Circumstances]:
     return [run for run, seen in runs if seen in kinds]
+
+
+def disproves(runs: Runs, entry: Entry) -> bool:
+    # A flaky case is expected to pass now and then.
+    return entry.action is not Action.FLAKY and any(map(entry.holds_in, where(runs, Seen.PASSING)))
 
 
 def _extended(runs: Runs, run: Circumstances, seen: Seen) -> Runs:

@@ -17,6 +17,14 @@ _NOT_THE_USERS = ("node_modules", "site-packages", "__pycache__")
 _LARGEST_LIST_BYTES = 1 << 20
 
 
+def is_bundled(path: Path) -> bool:
+    """In a checkout, the bundled lists are the project's own only when working in it."""
+    if project.IS_CHECKOUT and project.root().resolve() == project.BUNDLED:
+        return False
+    package = project.BUNDLED / "kernels" if project.IS_CHECKOUT else project.BUNDLED.parent
+    return path.resolve().is_relative_to(package)
+
+
 def files_around(paths: Iterable[Path]) -> list[Path]:
     """The project's files, and those beside `paths`. Hidden folders are left out."""
     folders, files = [project.root()], [file for path in paths for file in _beside(path)]

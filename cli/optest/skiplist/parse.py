@@ -86,6 +86,10 @@ def parse_line(text: str, path: Path, number: int) -> Entry | Path | None:
         if first.lower() != "@include" or not words or "\0" in body:
             raise ValueError("expected `@include FILE`")
         return path.parent / body[len(first) :].strip().strip("\"'")
+    first = first.strip("\"'")
+    if first.startswith("-") and not first.startswith("--"):
+        # A filter's value without its flag, as `skiplist export` prints it.
+        first = _GTEST_FILTER + first
     action, conditions = _qualifiers(words)
     return Entry(path, number, parse_patterns(first), action, conditions, reason.strip())
 
@@ -125,7 +129,7 @@ def _qualifiers(words: list[str]) -> tuple[Action, dict[str, tuple[str, ...]]]:
         if is_condition:
             if key in conditions:
                 raise ValueError(f"{key} is given twice; write {key}=A,B for either value")
-            conditions[key] = _condition(key, value)
+            conditions[key] = parse_condition(key, value)
         elif key not in list(Action):
             hint = suggestion(key, map(str, Action))
             raise ValueError(f"unknown word {word!r} (a reason goes after #){hint}")
@@ -136,7 +140,7 @@ def _qualifiers(words: list[str]) -> tuple[Action, dict[str, tuple[str, ...]]]:
     return action or Action.SKIP, conditions
 
 
-def _condition(key: str, written: str) -> tuple[str, ...]:
+def parse_condition(key: str, written: str) -> tuple[str, ...]:
     if key not in KEYS:
         raise ValueError(f"unknown condition {key!r}{suggestion(key, KEYS)}")
     values = (written if key == "version" else written.lower()).split(",")

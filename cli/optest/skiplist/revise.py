@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import NamedTuple
 
+from optest.skiplist.audit import shadowed
 from optest.skiplist.conditions import (
     Circumstances,
     Conditions,
@@ -19,7 +20,7 @@ from optest.skiplist.conditions import (
 )
 from optest.skiplist.cover import Names
 from optest.skiplist.entry import Action, Entry
-from optest.skiplist.evidence import Evidence, Runs, Seen, where
+from optest.skiplist.evidence import Evidence, Runs, Seen, disproves, where
 from optest.skiplist.lookup import SkipList
 from optest.spec.plan import ID_PREFIX
 
@@ -84,7 +85,7 @@ def revise(
             for name in matches[entry, pattern]:
                 cases[evidence.get(name, _NO_RUNS)].append(name)
                 naming[name] += (entry,)
-            if any(_disproves(runs, entry) for runs in cases):
+            if any(disproves(runs, entry) for runs in cases):
                 revision.disproved.add(entry)
                 needs = [(_remainder(entry, runs, axes), group) for runs, group in cases.items()]
                 narrowed += _lines(needs, entry.action, index, pattern)
@@ -93,13 +94,25 @@ def revise(
         if len(kept) < len(entry.patterns):
             rest = [Line(tuple(kept), entry.action, entry.conditions)] if kept else []
             revision.replaced[entry] = rest + narrowed
+    _drop_shadowed(revision, skiplist, everything)
     _add_failures(revision, evidence, naming, axes, index)
     return revision
 
 
-def _disproves(runs: Runs, entry: Entry) -> bool:
-    # A flaky case is expected to pass now and then.
-    return entry.action is not Action.FLAKY and any(map(entry.holds_in, where(runs, Seen.PASSING)))
+def _drop_shadowed(revision: Revision, skiplist: SkipList, names: Sequence[str]) -> None:
+    """Entries that overlapped may narrow to the same cases, which `check` would then report."""
+    entries, origins = [], {}
+    for old in skiplist.entries:
+        if old not in revision.replaced:
+            entries.append(old)
+        for line in revision.replaced.get(old, ()):
+            entries.append(new := replace(old, patterns=line.patterns, conditions=line.conditions))
+            if old in revision.disproved and len(line.patterns) == 1:
+                origins[new, line.patterns[0]] = old, line
+    if origins:
+        for clause in shadowed(SkipList(entries).matches(names), origins):
+            old, line = origins[clause]
+            revision.replaced[old].remove(line)
 
 
 def _remainder(entry: Entry, runs: Runs, axes: Mapping[str, Axis]) -> _Need:

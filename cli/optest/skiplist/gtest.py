@@ -1,0 +1,46 @@
+"""To and from gtest binaries: the names that they list, and the filter that they take."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from optest.errors import InputError
+from optest.files.text import read_text
+from optest.project import shown
+from optest.skiplist.conditions import admits
+from optest.skiplist.entry import Entry
+from optest.skiplist.parse import split_lines
+from optest.spec.plan import ID_PREFIX
+
+
+def read_names(path: Path) -> list[str]:
+    """One name a line, or what `--gtest_list_tests` prints: `Suite.`, then its tests, indented."""
+    names, suite = [], ""
+    for number, line in enumerate(split_lines(read_text(path)[0]), start=1):
+        name = line.partition("#")[0].replace("\ufeff", "").strip()
+        if not name or name.startswith("Running main() from"):
+            continue
+        if len(name.split()) > 1:
+            raise InputError.at(shown(path), number, "expected one test name on a line")
+        if name.endswith("."):
+            suite = name
+        else:
+            names.append(suite + name if line[0].isspace() else name)
+    if not names:
+        raise InputError.at(shown(path), None, "has no test names")
+    return list(dict.fromkeys(names))
+
+
+def gtest_filter(entries: Iterable[Entry], known: Mapping[str, Sequence[str]]) -> str:
+    """Leaves out every listed case, since gtest can neither expect a failure nor tell variants
+    apart. Only an entry that `known`, the values of some conditions, rules out is dropped."""
+    patterns = dict.fromkeys(
+        pattern if "." in pattern else ID_PREFIX + pattern
+        for entry in entries
+        if all(
+            any(admits(allowed, value) for value in known[key])
+            for key, allowed in entry.conditions.items()
+            if key in known
+        )
+        for pattern in entry.patterns
+    )
+    return f"-{':'.join(patterns)}" if patterns else "*"
