@@ -40,7 +40,8 @@ def shadowed(matches: Matches, suspects: Iterable[Clause]) -> dict[Clause, list[
             naming[name].append(clause)
     found: dict[Clause, list[Clause]] = {}
     # Of two that shadow each other, the narrower goes; of two alike, the later.
-    for clause in sorted(list(suspects)[::-1], key=lambda one: _breadth(one, matches)):
+    last_first = list(suspects)[::-1]
+    for clause in sorted(last_first, key=lambda one: _breadth(one, matches)):
         entry = clause[0]
         covering: dict[Clause, None] = {}
         for name in matches[clause]:

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from difflib import SequenceMatcher, get_close_matches
 from functools import cache
-from os.path import commonprefix
 
 from optest.spec.plan import ID_PREFIX
 
@@ -37,7 +36,8 @@ class Speller:
         for name in sorted(candidates):
             matcher.set_seq1(name)
             # A name starts with its operator, so a like start counts for more than a like end.
-            bonus = _PER_LEADING_LETTER * min(len(commonprefix([name, respelt])), _LEADING_LETTERS)
+            alike = sum(name[: n + 1] == respelt[: n + 1] for n in range(_LEADING_LETTERS))
+            bonus = _PER_LEADING_LETTER * alike
             if matcher.quick_ratio() + bonus > score and matcher.ratio() + bonus > score:
                 best, score = self._full[name], matcher.ratio() + bonus
         return best
