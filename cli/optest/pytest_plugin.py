@@ -1,12 +1,11 @@
 """Runs cases as pytest items. generated_tests/conftest.py enables it.
 
-It has no entry point: a plugin that always added `--backend` would break every project that has
-such an option of its own.
+It has no entry point, so a project that does not use it never loads it.
 """
 
-import argparse
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,46 +14,29 @@ import pytest
 
 from optest import project
 from optest.backends.backend import prepare
-from optest.commands import _options
 from optest.engine.examiner import Examiner
 from optest.engine.recorder import Recorder
 from optest.engine.selection import Query, Selection, narrow
-from optest.engine.settings import Settings
 from optest.errors import InputError, OptestError
+from optest.pytest_flags import Flags, add_options, backend_flag, read_flags
 from optest.report.console import describe_record, detail_lines
 from optest.report.terminal import printable
 from optest.results import Outcome
 from optest.spec.loader import Test, load_tests, spec_named
 from optest.variant import Variant
 
-_FLAGS = (
-    *("--backend", "--target", "--launcher", "--compiler", "--vl", "--option"),
-    *("--op", "--tier", "--shard", "--seed", "--timeout", "--skiplist", "--retries"),
-)
-_SWITCHES = ("--no-skiplist", "--strict")
-# pytest, or a common plugin that may load later, has these.
-_ONLY_PREFIXED = ("--strict", "--timeout", "--retries")
+__all__ = ["add_options", "register"]
+
 _NO_CASE = "no optest case"
-
-
-def add_options(parser: pytest.Parser) -> None:
-    """Each flag of `optest run` as `--optest-NAME`, and as `--NAME` where that is free."""
-    group = parser.getgroup("optest")
-    for flag in (*_FLAGS, *_SWITCHES):
-        how: dict[str, Any] = (
-            {"action": "store_true"} if flag in _SWITCHES else {"action": "append"}
-        )
-        how |= {"dest": _destination(flag), "help": f"as `optest run {flag}`"}
-        group.addoption(f"--optest-{flag[2:]}", **how)
-        if flag not in _ONLY_PREFIXED:
-            with suppress(ValueError, argparse.ArgumentError):
-                parser.addoption(flag, **how)
+# The key under which an xdist worker says why it gave up.
+_STOPPED_BY = "optest_stopped_by"
 
 
 def register(config: pytest.Config, project_root: Path) -> None:
     """Tests marked `optest(spec=...)` then get an `optest_case` for each case and variant."""
-    config.addinivalue_line("markers", "optest(spec): run each case of this spec")
-    config.pluginmanager.register(_Plugin(config, project_root.resolve()), "optest")
+    if not config.pluginmanager.has_plugin("optest"):
+        config.addinivalue_line("markers", "optest(spec): run each case of this spec")
+        config.pluginmanager.register(_Plugin(config, project_root.resolve()), "optest")
 
 
 class CaseItem(NamedTuple):
@@ -70,7 +52,8 @@ class CaseItem(NamedTuple):
         with _ending_the_run():
             (record,) = self.recorder.records(self.test.plan(self.case_index), [self.variant])
         if record.outcome.fails_run(self.seed):
-            lines = (f"{record.outcome.upper()} {describe_record(record)}", *detail_lines(record))
+            title = f"{record.outcome.upper()} {describe_record(record)}"
+            lines = (title, *detail_lines(record, with_map=True))
             pytest.fail(printable("\n".join(lines)), pytrace=False)
         if not record.outcome.ran:
             pytest.skip(printable(f"{record.outcome}: {record.message}"))
@@ -82,56 +65,84 @@ class _Plugin:
     def __init__(self, config: pytest.Config, root: Path) -> None:
         self._config, self._root = config, root
         self._resources = ExitStack()
-        self._started: tuple[Examiner, Query, Settings] | None = None
+        self._stopped_by: Exception | None = None
+        self._anything_ran = False
         config.add_cleanup(self._resources.close)
+
+    @cached_property
+    def _flags(self) -> Flags | None:
+        with _ending_the_run():
+            return read_flags(self._config, self._root)
+
+    @cached_property
+    def _examiner(self) -> Examiner:
+        """Variants depend on the CPU that the worker finds, so it starts during collection."""
+        assert self._flags
+        choice, _, settings = self._flags
+        project.set_root(self._root)
+        self._resources.callback(project.set_root, None)
+        examiner = Examiner(prepare(choice), timeout=settings.timeout, strict=settings.strict)
+        return self._resources.enter_context(examiner)
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         marker = metafunc.definition.get_closest_marker("optest")
         if marker is None:
             return
-        if not self._config.getoption(_destination("--backend"), None):
-            skip = pytest.mark.skip(reason="pass --backend NAME to run optest's cases")
-            metafunc.parametrize("optest_case", [pytest.param(None, marks=skip, id="all")])
-            return
-        with _ending_the_run():
-            examiner, query, settings = self._started = self._started or self._start()
-            spec = marker.kwargs["spec"]
-            is_path = spec.startswith(".")
-            path = (
-                (metafunc.definition.path.parent / spec).resolve() if is_path else spec_named(spec)
-            )
-            selection = narrow(load_tests([path]), query)
-            replayed = Query((Path(project.shown(path)),) if is_path else (), tier=query.tier)
-            skiplist = settings.skiplist(examiner.backend.definition)
-            recorder = Recorder(examiner, skiplist, replayed, settings)
-            items = dict(_items(selection, examiner, recorder, settings.seed))
-        cases = [pytest.param(item, id=name) for name, item in items.items()]
+        cases = []
+        if self._stopped_by is None:
+            try:
+                with _ending_the_run():
+                    cases = self._cases(marker.kwargs["spec"], metafunc.definition.path.parent)
+            except pytest.exit.Exception as stop:
+                # Raised here, it would be one more collection error with a traceback.
+                self._stopped_by = stop
         metafunc.parametrize("optest_case", cases or [pytest.param(None, id=_NO_CASE)])
 
+    def _cases(self, spec: str, folder: Path) -> list[Any]:
+        if self._flags is None:
+            reason = f"pass {backend_flag(self._config)} NAME to run optest's cases"
+            return [pytest.param(None, marks=pytest.mark.skip(reason=reason), id="all")]
+        examiner, (_, query, settings) = self._examiner, self._flags
+        is_path = spec.startswith(".")
+        path = (folder / spec).resolve() if is_path else spec_named(spec)
+        selection = narrow(load_tests([path]), query)
+        replayed = Query((Path(project.shown(path)),) if is_path else (), tier=query.tier)
+        skiplist = settings.skiplist(examiner.backend.definition)
+        recorder = Recorder(examiner, skiplist, replayed, settings)
+        items = _items(selection, examiner, recorder, settings.seed)
+        return [pytest.param(item, id=name) for name, item in items]
+
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        """Drops the specs that the filters emptied, which pytest would count as skipped."""
+        if self._stopped_by:
+            items.clear()
+            raise self._stopped_by
+        # The specs that the filters emptied, which pytest would count as skipped.
         items[:] = [item for item in items if not item.name.endswith(f"[{_NO_CASE}]")]
 
-    def _start(self) -> tuple[Examiner, Query, Settings]:
-        """Variants depend on the CPU that the worker finds, so it starts during collection."""
-        project.set_root(self._root)
-        self._resources.callback(project.set_root, None)
-        words = []
-        for flag in _FLAGS:
-            values = self._config.getoption(_destination(flag), None) or ()
-            words += [f"{flag}={value}" for value in values]
-        words += [flag for flag in _SWITCHES if self._config.getoption(_destination(flag), False)]
-        choice, query, settings = _read_flags.main(words, standalone_mode=False)
-        examiner = Examiner(prepare(choice), timeout=settings.timeout, strict=settings.strict)
-        return self._resources.enter_context(examiner), query, settings
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call" and (not report.skipped or hasattr(report, "wasxfail")):
+            self._anything_ran = True
 
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        stop, output = excinfo.value, getattr(self._config, "workeroutput", {})
+        if isinstance(stop, pytest.exit.Exception):
+            output[_STOPPED_BY] = stop.msg, stop.returncode
 
-@click.command()
-@_options.backend()
-@_options.selection
-@_options.settings
-def _read_flags(choice: object, query: object, settings: object) -> tuple[object, ...]:
-    return choice, query, settings
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: object) -> None:
+        """xdist itself would drop a worker's message and exit code."""
+        if stop := getattr(node, "workeroutput", {}).get(_STOPPED_BY):
+            pytest.exit(*stop)
+
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        """As in `optest run`, running no case is exit 5, unless this is one shard of several."""
+        nothing = pytest.ExitCode.NO_TESTS_COLLECTED
+        option = self._config.option
+        if self._anything_ran or option.collectonly or hasattr(self._config, "workerinput"):
+            return
+        if exitstatus in (pytest.ExitCode.OK, nothing) and self._flags:
+            shard = self._flags.query.shard
+            session.exitstatus = pytest.ExitCode.OK if shard and shard[1] > 1 else nothing
 
 
 def _items(
@@ -152,7 +163,3 @@ def _ending_the_run() -> Iterator[None]:
         pytest.exit(error.format_message(), InputError.exit_code)
     except OptestError as error:
         pytest.exit(printable(str(error)), error.exit_code)
-
-
-def _destination(flag: str) -> str:
-    return f"optest_{flag[2:].replace('-', '_')}"
