@@ -50,6 +50,8 @@ class BackendInfo(Struct, frozen=True, kw_only=True):
     version: str = ""
     # The fields in which the backend's contract is looser than the default.
     contract: dict[str, Any] = {}
+    # What `--option` set.
+    options: dict[str, str] = {}
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):

@@ -64,7 +64,12 @@ def describe_backend(backend: BackendInfo) -> str:
 def describe_machine(backend: BackendInfo) -> str:
     library = f"{backend.library} {backend.version}".strip()
     launcher = backend.launcher and f"{backend.launcher} launcher"
-    return ", ".join(filter(None, (library, backend.architecture, backend.compiler, launcher)))
+    parts = (library, describe_options(backend), backend.architecture, backend.compiler, launcher)
+    return ", ".join(filter(None, parts))
+
+
+def describe_options(backend: BackendInfo) -> str:
+    return ", ".join(f"{key}={value}" for key, value in sorted(backend.options.items()))
 
 
 def describe_contract(backend: BackendInfo) -> str:

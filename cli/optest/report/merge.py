@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec import structs
 
-from optest.report.console import describe_contract, describe_counts
+from optest.report.console import describe_contract, describe_counts, describe_options
 from optest.results import Outcome, Record, Results, summarise
 from optest.variant import Variant
 
@@ -61,10 +61,13 @@ def merge(sources: Sequence[Source]) -> Report:
     backends: dict[str, Results] = {}
     problems: list[str] = []
     for label, group in zip(_labels([group[0].results for group in groups]), groups, strict=True):
-        found = [problem for source in group for problem in _unfinished(source)]
-        found += (problem for run in _grouped(group, _selection) for problem in _gaps(run))
-        backends[label] = _joined([source.results for source in group], complete=not found)
-        problems += (f"{label}: {problem}" for problem in found)
+        gaps = [gap for source in group for gap in _unfinished(source)]
+        for selection in _grouped(group, _selection):
+            distinct, repeats = _without_repeats(selection)
+            problems += (f"{label}: {repeat}" for repeat in repeats)
+            gaps += _missing(distinct)
+        backends[label] = _joined([source.results for source in group], complete=not gaps)
+        problems += (f"{label}: {gap}" for gap in gaps)
     return Report(backends, tuple(problems))
 
 
@@ -77,8 +80,8 @@ def _grouped(items: Iterable[_T], key: Callable[[_T], Hashable]) -> list[list[_T
 
 def _subject(source: Source) -> Hashable:
     backend, seed = source.results.backend, source.results.run.seed
-    contract = describe_contract(backend)
-    return backend.name, backend.target, backend.library, backend.version, contract, seed
+    settings = describe_options(backend), describe_contract(backend), seed
+    return backend.name, backend.target, backend.library, backend.version, settings
 
 
 def _machine(source: Source) -> Hashable:
@@ -121,30 +124,35 @@ def _traits(results: Results) -> tuple[str, ...]:
     backend = results.backend
     return (
         *(backend.library, backend.version, backend.target, backend.architecture),
-        *(backend.launcher, backend.compiler, describe_contract(backend)),
+        *(
+            backend.launcher,
+            backend.compiler,
+            describe_options(backend),
+            describe_contract(backend),
+        ),
         f"seed {results.run.seed}",
     )
 
 
 def _unfinished(source: Source) -> Iterator[str]:
     if not source.results.run.complete:
-        yield f"{source.name} is incomplete: it stopped before every case had a result"
+        yield f"{source.name} is incomplete: not every selected case has a result"
 
 
-def _gaps(sources: list[Source]) -> Iterator[str]:
-    """What is wrong with the files of one selection."""
-    distinct = []
+def _without_repeats(sources: list[Source]) -> tuple[list[Results], list[str]]:
+    """The distinct files of one selection, and a complaint about each of the others."""
+    distinct, repeats = [], []
     for copies in _grouped(sources, lambda source: source.results.run.shard):
         seen: list[tuple[Source, set[tuple[str, Variant]]]] = []
         for source in copies:
             keys, shard = _keys(source), source.results.run.shard
             if first := next((other for other, known in seen if keys & known), None):
                 what = f"shard {shard[0]}/{shard[1]}" if shard else "the run"
-                yield f"{what} is duplicated, in {first.name} and {source.name}"
+                repeats.append(f"{what} is duplicated, in {first.name} and {source.name}")
             else:
                 seen.append((source, keys))
         distinct += [source.results for source, _ in seen]
-    yield from _missing(distinct)
+    return distinct, repeats
 
 
 def _missing(runs: list[Results]) -> Iterator[str]:
