@@ -77,24 +77,34 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 def load_manifest(path: Path, target: str | None = None) -> tuple[Manifest, Supports]:
     """The manifest as it applies to `target`, or to its own default target."""
     file = YamlFile.load(path)
+    if not any(file.documents):
+        raise InputError.at(shown(path), 1, "the manifest is empty; it needs `sources` or `python`")
     if len(file.documents) != 1:
         raise InputError.at(shown(path), 1, "a manifest is one YAML document")
     written, overrides = file.documents[0], {}
     try:
         if isinstance(written, dict) and written.get("version", 1) != MANIFEST_VERSION:
-            cause = f"this optest reads version {MANIFEST_VERSION}, not {written['version']}"
+            cause = f"this optest reads version {MANIFEST_VERSION}, not {written['version']!r}"
             raise Invalid(("version",), cause)
-        manifest = convert(written, Manifest)
+        manifest = convert(_lower_case_contract(written), Manifest)
         for name, replaced in manifest.targets.items():
             choose(name, tuple(TARGETS), ("targets", name))
-            convert(replaced, Manifest, ("targets", name))
+            convert(_lower_case_contract(replaced), Manifest, ("targets", name))
         target = target or choose(manifest.target, tuple(TARGETS), ("target",))
         overrides = manifest.targets.get(target, {})
-        manifest = _checked(convert(written | overrides | {"target": target}, Manifest))
+        merged = _lower_case_contract(written | overrides | {"target": target})
+        manifest = _checked(convert(merged, Manifest))
         return manifest, read_supports(manifest.supports)
     except Invalid as invalid:
         section = ("targets", str(target)) if invalid.keys and invalid.keys[0] in overrides else ()
         raise file.error((0, *section, *invalid.keys), str(invalid)) from None
+
+
+def _lower_case_contract(written: Any) -> Any:
+    if not isinstance(written, dict) or not isinstance(written.get("contract"), dict):
+        return written
+    fields = written["contract"].items()
+    return written | {"contract": {k: v.lower() if isinstance(v, str) else v for k, v in fields}}
 
 
 def _checked(manifest: Manifest) -> Manifest:

@@ -17,7 +17,7 @@ from optest.backends.lifetime import die_with_parent
 from optest.backends.protocol import COUNT_ANSWERS, COUNT_QUESTION, COUNT_QUESTIONS
 
 _READ_BYTES = 1 << 16
-_TRANSLATION, _INSTRUCTION = b"OP:\n", b"\n ---- "
+_TRANSLATION, _INSTRUCTION, _TRACE = b"OP:\n", b"\n ---- ", b"\nTrace "
 _FIRST_ADDRESS = re.compile(_INSTRUCTION + rb"([0-9a-f]+)")
 _EXECUTION = re.compile(rb"Trace .*\[[0-9a-f]+/([0-9a-f]+)/")
 
@@ -38,9 +38,11 @@ class Tally:
         for part in answered:
             self._read(part)
             yield self._total
-        # A translation ends in an empty line, and must be read whole.
+        # A translation must be read whole. It ends where the next execution starts.
         start = text.rfind(_TRANSLATION)
-        end = start if start >= 0 and text.find(b"\n\n", start) < 0 else text.rfind(b"\n") + 1
+        end = text.rfind(b"\n") + 1
+        if start >= 0 and text.find(_TRACE, start, end) < 0:
+            end = start
         self._read(text[:end])
         self._pending = text[end:]
 
@@ -48,10 +50,10 @@ class Tally:
         executions, *rest = text.split(_TRANSLATION)
         self._count(executions)
         for part in rest:
-            translation, _, executions = part.partition(b"\n\n")
+            translation, trace, executions = part.partition(_TRACE)
             if first := _FIRST_ADDRESS.search(b"\n" + translation):
                 self._length_at[int(first[1], 16)] = (b"\n" + translation).count(_INSTRUCTION)
-            self._count(executions)
+            self._count(trace + executions)
 
     def _count(self, executions: bytes) -> None:
         for line, times in Counter(executions.split(b"\n")).items():

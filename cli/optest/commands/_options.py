@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -72,6 +73,19 @@ def _seconds(ctx: click.Context, flag: click.Parameter, value: float | None) -> 
     return value
 
 
+def complete_backend(ctx: click.Context, flag: click.Parameter, typed: str) -> list[CompletionItem]:
+    from optest.backends.discovery import backend_folders
+
+    names = [CompletionItem(name) for name in sorted(backend_folders()) if name.startswith(typed)]
+    return names or [CompletionItem(typed, type="file")]
+
+
+def _complete_operator(ctx: click.Context, flag: click.Parameter, typed: str) -> list[str]:
+    from optest.ops.registry import all_operators
+
+    return [name for name in all_operators() if name.startswith(typed)]
+
+
 def _query(paths: Any, ops: Any, patterns: Any, tier: str, shard: Any) -> object:
     from optest.engine.selection import Query
 
@@ -116,7 +130,14 @@ selection = grouped(
     "query",
     _query,
     spec_paths,
-    click.option("--op", "ops", multiple=True, metavar="NAME", help="Only this operator."),
+    click.option(
+        "--op",
+        "ops",
+        multiple=True,
+        metavar="NAME",
+        shell_complete=_complete_operator,
+        help="Only this operator.",
+    ),
     click.option(
         "-k",
         "patterns",
@@ -143,6 +164,7 @@ def backend(*, required: bool = True) -> Decorator:
             "--backend",
             required=required,
             metavar="NAME|FOLDER|FILE.py",
+            shell_complete=complete_backend,
             help="The kernels under test. See `optest backends`.",
         ),
         click.option(

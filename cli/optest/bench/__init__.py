@@ -1,0 +1,1 @@
+"""Measures kernels that have first been found correct, and compares the measurements."""
