@@ -2,6 +2,8 @@
 
 import json
 
+from harness import needs
+
 BACKEND = """
     import json, os, pathlib, time
     import optest
@@ -65,3 +67,17 @@ def write_results(project, file, runs, *, backend=None, **run):
         "cases": cases,
     }
     return project.write(file, json.dumps(results))
+
+
+def commit(project):
+    needs("git")
+    who = (
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.com",
+        "-c",
+        "commit.gpgsign=false",
+    )
+    for command in (("init",), ("add", "-A"), (*who, "commit", "-m", "state")):
+        assert project.execute("git", *command).code == 0

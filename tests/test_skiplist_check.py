@@ -2,31 +2,16 @@
 
 import pytest
 
-from harness import needs
 from optest.skiplist.audit import redundant
 from optest.skiplist.lookup import SkipList
 from optest.skiplist.nearest import Speller
-from skiplist_world import ON, SMALL, set_up
+from skiplist_world import ON, SMALL, commit, set_up
 
 A, B, C, D, E, F = SMALL
 
 
 def check(project, *arguments):
     return project.optest("skiplist", "check", *arguments)
-
-
-def commit(project):
-    needs("git")
-    who = (
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.com",
-        "-c",
-        "commit.gpgsign=false",
-    )
-    for command in (("init",), ("add", "-A"), (*who, "commit", "-m", "state")):
-        assert project.execute("git", *command).code == 0
 
 
 def test_each_problem_has_its_file_and_line(project):

@@ -43,6 +43,7 @@ def test_files_as_people_save_them(project, content):
         ("-a:b", ("a", "b")),
         ("[  FAILED  ] 1 test, listed below:\n[  FAILED  ] S.a\n\n 1 FAILED TEST", ("S.a",)),
         ("[  FAILED  ] S.a (12 ms)", ("S.a",)),
+        ("\x1b[0;31m[  FAILED  ] \x1b[mS.a", ("S.a",)),
         ("[  FAILED  ] P/S.a/0, where GetParam() = 4", ("P/S.a/0",)),
     ],
 )

@@ -1,13 +1,17 @@
+import re
+import shlex
+
 import pytest
 
-from harness import OPTEST
+from harness import OPTEST, REPOSITORY
 from optest import project as layout
 from optest.backends.backend import BackendChoice
 from optest.engine.selection import Query
 from optest.engine.settings import Settings
 from optest.engine.skiplist_update import plan_update
 from optest.errors import InputError
-from skiplist_world import ON, SMALL, SPEC, set_up, write_results
+from optest.skiplist.parse import read_entries
+from skiplist_world import ON, SMALL, SPEC, commit, set_up, write_results
 
 A, B, C, D, E, F = SMALL
 HALF = dict.fromkeys((D, E, F), "fail")
@@ -167,3 +171,18 @@ def test_a_full_disk_leaves_the_list_whole(project):
     done = project.execute(*limited, *OPTEST, "skiplist", "update", *FROM_FILE)
     assert (done.code, skiplist.read_text()) == (2, before)
     assert "kernel.skiplist: cannot be written" in done.stderr
+
+
+def test_the_manuals_list_parses_and_its_commands_run(project):
+    page = (REPOSITORY / "docs" / "skiplists.md").read_text()
+    example = project.write("example", re.findall(r"```skiplist\n(.*?)```", page, re.S)[0])
+    assert len(read_entries([example])) == 3
+    project.write("my_kernels.py", "import optest\nrun = optest.reference")
+    # It takes the place of the bundled spec, which is far larger.
+    project.write("specs/mean.yaml", SPEC.replace("small", "mean_tails"))
+    commit(project)
+    project.execute("git", "update-ref", "refs/remotes/origin/main", "HEAD")
+    project.run("--backend", "my_kernels.py", "--op", "mean")
+    for line in re.findall(r"^optest (skiplist .*)", page, re.M):
+        done = project.optest(*shlex.split(line.replace("shard-*.json", "last-run.json")))
+        assert done.code == 0, done.text

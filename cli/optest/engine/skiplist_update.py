@@ -78,7 +78,8 @@ def plan_update(
         return Update(Revision(), [], [], is_empty=True)
     names = (name for test in tests for name in test.ids())
     revision = revise(skiplist, names, evidence, _axes(definition), prune=is_complete)
-    shared = cache(lambda: included_by_others(sources))
+    # A list that the user named is theirs to change, whoever else includes it.
+    shared = cache(lambda: included_by_others(sources) - {path.resolve() for path in sources})
     rewriter = Rewriter(revision, is_bundled, lambda path: path.resolve() in shared())
     additions = [written(line, reason) for line in revision.additions] if reason else []
     for position, (source, destination) in enumerate(files):

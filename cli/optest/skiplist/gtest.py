@@ -8,7 +8,7 @@ from optest.files.text import read_text
 from optest.project import shown
 from optest.skiplist.conditions import admits
 from optest.skiplist.entry import Entry
-from optest.skiplist.parse import split_lines
+from optest.skiplist.parse import split_lines, visible
 from optest.spec.plan import ID_PREFIX
 
 
@@ -16,7 +16,7 @@ def read_names(path: Path) -> list[str]:
     """One name a line, or what `--gtest_list_tests` prints: `Suite.`, then its tests, indented."""
     names, suite = [], ""
     for number, line in enumerate(split_lines(read_text(path)[0]), start=1):
-        name = line.partition("#")[0].replace("\ufeff", "").strip()
+        name = visible(line.partition("#")[0])
         if not name or name.startswith("Running main() from"):
             continue
         if len(name.split()) > 1:

@@ -15,6 +15,8 @@ from optest.skiplist.patterns import glob
 MAX_INCLUDE_DEPTH = 32
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+# Joining files leaves their byte-order marks in the middle, and a saved log has gtest's colours.
+_INVISIBLE = re.compile(r"\ufeff|\x1b\[[0-9;]*[mK]")
 _NOT_IN_A_PATTERN = re.compile(r"[^A-Za-z0-9_./*?]")
 _GTEST_FAILURE = re.compile(r"\[\s*FAILED\s*\]\s*([^\s,]+)(?:, where .*| \(\d+ ms\))?")
 _GTEST_SUMMARY = re.compile(r"\[\s*FAILED\s*\]\s*\d+ tests?, listed below:|\d+ FAILED TESTS?")
@@ -25,6 +27,10 @@ _BOOLEANS = {"1": "true", "yes": "true", "0": "false", "no": "false"}
 def split_lines(text: str) -> list[str]:
     """With their endings. Unlike `str.splitlines`, it breaks only where an editor would."""
     return _LINE.findall(text)
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub("", text).strip()
 
 
 def read_entries(paths: Iterable[Path]) -> list[Entry]:
@@ -75,8 +81,7 @@ def salvage(paths: Iterable[Path], text_of: Callable[[Path], str]) -> Iterator[E
 def parse_line(text: str, path: Path, number: int) -> Entry | Path | None:
     """An entry, a file to include, or nothing. Raises ValueError."""
     body, _, reason = text.partition("#")
-    # Joining files leaves their byte-order marks in the middle.
-    body = body.replace("\ufeff", "").strip()
+    body = visible(body)
     if not body or _GTEST_SUMMARY.fullmatch(body):
         return None
     if failure := _GTEST_FAILURE.fullmatch(body):

@@ -41,31 +41,32 @@ class PatternIndex(Generic[_T]):
                 self._exact.setdefault(pattern.removeprefix(ID_PREFIX), []).append(value)
             else:
                 wild.append((pattern, value))
-        # Each pattern is filed under its rarest run of four plain characters.
-        self._by_gram: dict[str, list[tuple[str, _T]]] = {}
-        self._unfiled: list[tuple[str, _T]] = []
-        grams = [_literal_grams(pattern) for pattern, _ in wild]
+        # Each pattern is filed under its rarest run of four plain characters, with a piece of
+        # plain text that rules out most other names more cheaply than the pattern can.
+        self._by_gram: dict[str, list[tuple[str, str, _T]]] = {}
+        self._unfiled: list[tuple[str, str, _T]] = []
+        pieces = [re.split(r"[*?]", pattern.removeprefix(ID_PREFIX)) for pattern, _ in wild]
+        grams = [[gram for piece in own for gram in _grams(piece)] for own in pieces]
         counts = Counter(gram for own in grams for gram in own)
-        for item, own in zip(wild, grams, strict=True):
-            if own and len(wild) > _FEW_PATTERNS:
-                self._by_gram.setdefault(min(own, key=counts.__getitem__), []).append(item)
+        for (pattern, value), own_pieces, own_grams in zip(wild, pieces, grams, strict=True):
+            item = max(own_pieces, key=len), pattern, value
+            if own_grams and len(wild) > _FEW_PATTERNS:
+                self._by_gram.setdefault(min(own_grams, key=counts.__getitem__), []).append(item)
             else:
                 self._unfiled.append(item)
 
     def find(self, name: str) -> list[_T]:
         bare = name.removeprefix(ID_PREFIX)
-        candidates = self._unfiled
+        full, shelves = ID_PREFIX + bare, [self._unfiled]
         if self._by_gram:
-            grams = sorted(self._by_gram.keys() & _grams(ID_PREFIX + bare))
-            candidates = candidates + [item for gram in grams for item in self._by_gram[gram]]
-        found = [value for pattern, value in candidates if matches(pattern, name)]
-        return self._exact.get(bare, []) + found
+            shelves += map(self._by_gram.__getitem__, sorted(self._by_gram.keys() & _grams(full)))
+        return self._exact.get(bare, []) + [
+            value
+            for shelf in shelves
+            for piece, pattern, value in shelf
+            if piece in full and matches(pattern, name)
+        ]
 
 
 def _grams(text: str) -> list[str]:
     return [text[start : start + _GRAM] for start in range(len(text) - _GRAM + 1)]
-
-
-def _literal_grams(pattern: str) -> list[str]:
-    runs = re.split(r"[*?]", pattern.removeprefix(ID_PREFIX))
-    return [gram for run in runs for gram in _grams(run)]
