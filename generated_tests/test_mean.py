@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 36 tests, with fingerprint d75278eeabad.
+# From 37 tests, with fingerprint a234582e44e3.
 import pytest
 
 

@@ -420,3 +420,10 @@ tests:
     inputs:
       input: {dtype: $dtype, shape: $along.shape, fill: {kind: special_values, values: [inf, -inf], every: 2}}
     attrs: {axes: $along.axes}
+
+  - name: mean_float32_subnormals
+    tier: full
+    matrix: {along: *directions, n: [19]}
+    inputs:
+      input: {dtype: float32, shape: $along.shape, fill: {kind: uniform, low: 0, high: 2e-38}}
+    attrs: {axes: $along.axes}

@@ -136,3 +136,11 @@ def test_exact_sums_narrow_the_bound_of_a_long_plane():
 )
 def test_grid(values, grid):
     assert grid_of(np.array(values, float)) == grid
+
+
+@pytest.mark.parametrize(("finite", "nan_passes"), [(-1.0, False), (-3e38, True)])
+def test_an_infinite_mean_is_open_only_if_the_rest_overflows(finite, nan_passes):
+    source = {"dtype": "float32", "data": [finite, finite, np.inf]}
+    case = case_of("mean", {"input": source}, attrs={"axes": [0]})
+    assert verdict(case, np.array(np.inf, F)).passed
+    assert verdict(case, np.array(np.nan, F)).passed == nan_passes

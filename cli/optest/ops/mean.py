@@ -61,6 +61,9 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
         # In float16 arithmetic, 1 / n is itself subnormal.
         bound += magnitude * arithmetic.underflow
     bound = exact_where_special(value, np.asarray(bound))
+    if not math.isfinite(magnitude.max(initial=0)):
+        # The finite elements may overflow too, to the opposite infinity.
+        magnitude = np.reshape(np.abs(x).sum(axes, where=np.isfinite(x)), output.shape)
     return {"output": Expected(value, arithmetic.unless_overflow(bound, np.asarray(magnitude)))}
 
 
