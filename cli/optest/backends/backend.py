@@ -89,6 +89,7 @@ class Backend:
             library=identity.library,
             version=identity.version,
             contract=self.definition.manifest.contract.loosened(),
+            options=dict(self.choice.options),
         )
 
     def variants(

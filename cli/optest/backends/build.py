@@ -30,6 +30,7 @@ _COMMON_FLAGS = ("-O2", "-g")
 _ZIG_FLAGS = ("-UNDEBUG", "-fno-sanitize=undefined", "-fno-stack-protector")
 _RUNNER_FLAGS = ("-std=gnu11", "-Wall", "-Wextra", "-Werror", "-I../include")
 _NO_LIBRARY = re.compile(r"cannot find|unable to find|not found")
+_CXX_SYMBOL = re.compile(r"std::|operator (new|delete)|__cxa|__cxx|__gxx|_Unwind|__dynamic_cast")
 _WARNING = re.compile(r"\bwarning\b", re.IGNORECASE)
 
 
@@ -84,7 +85,6 @@ class _Build:
         self._units = [self._kernel_unit(*item) for item in _sources(backend).items()]
         self._units += [self._runner_unit(path.name) for path in sorted(RUNNER.glob("*.c"))]
         self._libraries = find_libraries(backend)
-        self._is_cxx = self._libraries.any_cxx or any(unit.is_cxx for unit in self._units)
 
     def executable(self) -> Path:
         support = [self._runner_unit("support/hosted.c")]
@@ -125,8 +125,7 @@ class _Build:
 
     def _may_do_without_libc(self) -> bool:
         manifest = self._backend.manifest
-        needs_more = self._is_cxx or self._libraries.any_shared
-        plain = not (needs_more or manifest.sysroot or manifest.link_flags)
+        plain = not (self._libraries.any_shared or manifest.sysroot or manifest.link_flags)
         return plain and self._toolchain.is_zig and self._toolchain.target.is_cross
 
     def _link(self, objects: list[Path], hosted: Path, bare: Path | None = None) -> bytes:
@@ -141,19 +140,25 @@ class _Build:
                 if len(flags) == 1:
                     self._notify("Linking the compiler's runtime; zig builds it on first use")
         if self._toolchain.is_zig:
-            library, wait = ("C++", "a few minutes") if self._is_cxx else ("C", "up to a minute")
-            self._notify(f"Linking the {library} library; zig takes {wait} to build it, once")
+            self._notify("Linking the C library; on first use zig takes up to a minute to build it")
         # A static executable needs nothing from the emulator or the board.
         needs_loader = self._backend.manifest.sysroot or self._libraries.any_shared
         static = self._toolchain.target.is_cross and not needs_loader
         flags = ["-lm", *["-static"] * static, *self._toolchain.link_flags()]
-        image, said = self._try_link([*objects, hosted], flags)
+        is_cxx = not self._toolchain.is_zig and any(unit.is_cxx for unit in self._units)
+        image, said = self._try_link([*objects, hosted], flags, as_cxx=is_cxx)
+        if image is None and not is_cxx and _CXX_SYMBOL.search(said):
+            if self._toolchain.is_zig:
+                self._notify("Linking the C++ library; on first use zig takes minutes to build it")
+            image, said = self._try_link([*objects, hosted], flags, as_cxx=True)
         if image is None:
             error = Missing if _NO_LIBRARY.search(said) else Unavailable
             raise error(f"cannot link {self._backend.name}:\n{said.rstrip()}")
         return image
 
-    def _try_link(self, objects: list[Path], flags: list[str]) -> tuple[bytes | None, str]:
+    def _try_link(
+        self, objects: list[Path], flags: list[str], *, as_cxx: bool = False
+    ) -> tuple[bytes | None, str]:
         toolchain = self._toolchain
         with tempfile.TemporaryDirectory(prefix="optest-") as scratch:
             # Drivers go by suffix, and their messages read better with the sources' names.
@@ -163,7 +168,7 @@ class _Build:
                 link.symlink_to(path)
             output = Path(scratch, "runner")
             command = [
-                *(toolchain.cxx if self._is_cxx else toolchain.cc),
+                *(toolchain.cxx if as_cxx else toolchain.cc),
                 *_base_flags(self._backend, toolchain),
                 *(*map(str, links), *self._libraries.arguments, *flags, "-o", str(output)),
             ]

@@ -22,7 +22,6 @@ class Libraries:
     # Of each file that the linker may read for them.
     digests: tuple[str, ...]
     any_shared: bool
-    any_cxx: bool
 
 
 def sysroot_of(backend: Definition) -> Path | None:
@@ -36,21 +35,20 @@ def sysroot_of(backend: Definition) -> Path | None:
 
 def has_cxx_library(backend: Definition) -> bool:
     """Whether a prebuilt library that is there already needs the C++ runtime."""
-    files = (backend.folder / name for name in backend.manifest.libraries if _is_path(name))
-    return any(path.is_file() and _needs_cxx(path, path.read_bytes()) for path in files)
+    paths = (backend.folder / n for n in backend.manifest.libraries if n.endswith((".a", ".o")))
+    return any(path.is_file() and _CXX_SYMBOL.search(path.read_bytes()) for path in paths)
 
 
 def find_libraries(backend: Definition) -> Libraries:
     manifest = backend.manifest
     arguments: list[str] = []
-    digests, any_shared, any_cxx = [], False, False
+    digests, any_shared = [], False
     named = (*(n if _is_path(n) else f"-l{n}" for n in manifest.libraries), *manifest.link_flags)
     for position, word in enumerate(named):
         files, whole = list(_files_for(backend, word)), False
         for path in files:
             content = path.read_bytes()
             digests.append(cache.digest(content))
-            any_cxx |= _needs_cxx(path, content)
             # Nothing refers to a kernel, which registers itself, so the linker would drop it.
             whole |= path.suffix == ".a" and b"optest_register" in content
         shared = [path for path in files if _SHARED.search(path.name)]
@@ -62,15 +60,11 @@ def find_libraries(backend: Definition) -> Libraries:
             word = str(files[0])
         arguments += _whole(word) if whole else [word]
         arguments += (f"-Wl,-rpath,{path.parent}" for path in shared[:1])
-    return Libraries(tuple(arguments), tuple(digests), any_shared, any_cxx)
+    return Libraries(tuple(arguments), tuple(digests), any_shared)
 
 
 def _is_path(name: str) -> bool:
     return "/" in name or name.endswith((".a", ".o")) or bool(_SHARED.search(name))
-
-
-def _needs_cxx(path: Path, content: bytes) -> bool:
-    return path.suffix in (".a", ".o") and bool(_CXX_SYMBOL.search(content))
 
 
 def _whole(archive: str) -> list[str]:

@@ -5,18 +5,22 @@ translated, and a line each time that it runs. The runner writes its question in
 which keeps the two in order, and reads the count from another.
 """
 
+import fcntl
 import os
 import re
 import signal
 import subprocess
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from optest.backends.lifetime import die_with_parent
 from optest.backends.protocol import COUNT_ANSWERS, COUNT_QUESTION, COUNT_QUESTIONS
 
-_READ_BYTES = 1 << 16
+_PIPE_BYTES = 1 << 20
+_NAP_SECONDS = 0.001
 _TRANSLATION, _INSTRUCTION, _TRACE = b"OP:\n", b"\n ---- ", b"\nTrace "
 _FIRST_ADDRESS = re.compile(_INSTRUCTION + rb"([0-9a-f]+)")
 _EXECUTION = re.compile(rb"Trace .*\[[0-9a-f]+/([0-9a-f]+)/")
@@ -67,6 +71,8 @@ class Tally:
 def main(qemu: str, *arguments: str) -> None:
     die_with_parent()
     log, questions = os.pipe()
+    with suppress(OSError):
+        fcntl.fcntl(log, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     answers_out, answers = os.pipe()
     shared = {questions: COUNT_QUESTIONS, answers_out: COUNT_ANSWERS}
     for descriptor, number in shared.items():
@@ -76,13 +82,16 @@ def main(qemu: str, *arguments: str) -> None:
     for descriptor in (*shared, *shared.values()):
         os.close(descriptor)
     tally = Tally()
-    while piece := os.read(log, _READ_BYTES):
+    while piece := os.read(log, _PIPE_BYTES):
         try:
             for count in tally.feed(piece):
                 os.write(answers, count.to_bytes(8, "little"))
         except KeyError:
             child.kill()
             sys.exit("cannot read the log of this version of QEMU; use --launcher embedded")
+        # QEMU writes a line at a time, and waking a reader for each would cost more than the rest.
+        if len(piece) < _PIPE_BYTES // 32:
+            time.sleep(_NAP_SECONDS)
     if child.wait() < 0:
         signal.raise_signal(-child.returncode)
     sys.exit(child.returncode)
