@@ -1,0 +1,259 @@
+op: max_pool_2d
+
+define:
+  floats: &floats [float32, float16]
+  types: &types
+    - &float32 {name: float32, zero: null, fill: {kind: uniform, low: -7, high: 11}}
+    - {<<: *float32, name: float16}
+    - &qasymm8 {name: qasymm8, zero: 100, fill: uniform, low: 0, middle: 128, high: 255}
+    - &qasymm8_signed {name: qasymm8_signed, zero: -20, fill: uniform, low: -128, middle: 0, high: 127}
+  main_types: &main_types [*float32, *qasymm8]
+  quantised: &quantised [*qasymm8, *qasymm8_signed]
+  input: &input {dtype: $type.name, scale: 0.07, zero_point: $type.zero, fill: $type.fill}
+  # Every length to twice an unrolled NEON step, then around the steps of wider vectors.
+  lengths: &lengths [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22,
+    23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 35, 48, 63, 64, 65, 129]
+  widths: &widths [1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 15, 16, 17, 33, 67]
+  layouts: &layouts [nhwc, nchw]
+  # Each limit clamps about a quarter of the outputs.
+  clamp: &clamp [5.5, 9.5]
+
+tests:
+  # Typed values
+
+  # The windows hold 4, 2, 2 and 1 pixels: padding is no part of them.
+  - name: max_pool_2d_typed
+    matrix: {dtype: *floats}
+    inputs:
+      input: {dtype: $dtype, shape: [1, 2, 3, 1], data: [2, 5, -2, 7, -8, -4]}
+    attrs: {window: [2, 2], strides: [1, 2], padding: same}
+    outputs:
+      output: {shape: [1, 2, 2, 1], data: [7, -2, 7, -4]}
+
+  # Vector tails and vector length
+
+  - name: max_pool_2d_channel_tails
+    matrix: {type: *types, c: *lengths}
+    inputs:
+      input: {<<: *input, shape: [1, 4, 5, $c]}
+    attrs: {window: [2, 2], activation: *clamp}
+
+  - name: max_pool_2d_width_tails
+    matrix: {type: *types, w: *widths}
+    inputs:
+      input: {<<: *input, shape: {n: 1, h: 3, w: $w, c: 2}}
+    attrs: {window: [2, 3], padding: same, layout: nchw, activation: *clamp}
+
+  - name: max_pool_2d_strided_tails
+    matrix: {type: *main_types, window: [[2, 2], [3, 3]], w: [3, 9, 16, 17, 18, 35]}
+    inputs:
+      input: {<<: *input, shape: {n: 1, h: 5, w: $w, c: 2}}
+    attrs: {window: $window, strides: [2, 2], layout: nchw}
+
+  # Each channel has its one large value under another tap.
+  - name: max_pool_2d_window_tails
+    matrix:
+      type: *main_types
+      layout: [{name: nhwc, plane: [1, 2]}, {name: nchw, plane: [2, 3]}]
+      w: [3, 4, 5, 7, 8, 9, 10, 17, 18, 35]
+    inputs:
+      input:
+        <<: *input
+        shape: {n: 1, h: 1, w: $w, c: 35}
+        fill: {kind: outlier, value: 250, at: each, axes: $layout.plane}
+    attrs: {window: [1, $w], layout: $layout.name}
+
+  # Windows, layouts and activations
+
+  # Libraries have a separate kernel for each of these.
+  - name: max_pool_2d_usual_windows
+    matrix:
+      type: *main_types
+      window: [[1, 1], [2, 2], [3, 3], [5, 5]]
+      strides: [[1, 1], [2, 2]]
+      padding: [same, valid]
+    inputs:
+      input: {<<: *input, shape: [1, 8, 9, 5]}
+    attrs: {window: $window, strides: $strides, padding: $padding}
+
+  - name: max_pool_2d_geometry
+    matrix:
+      type: *main_types
+      layout: *layouts
+      case: &geometries
+        - &plain {name: strides_differ, window: [3, 2], strides: [2, 3], dilations: [1, 1],
+            padding: explicit, pads: null}
+        - {<<: *plain, name: strides_past_window, window: [1, 2], strides: [3, 4], padding: same}
+        - {<<: *plain, name: same_odd_pixel, window: [2, 4], strides: [1, 1], padding: same}
+        - {<<: *plain, name: same_strides_differ, window: [4, 3], strides: [3, 2], padding: same}
+        - {<<: *plain, name: pads_differ, window: [4, 5], strides: [1, 2], pads: [1, 4, 3, 2]}
+        - {<<: *plain, name: pads_before, window: [3, 3], strides: [2, 2], pads: [1, 1, 0, 0]}
+        - {<<: *plain, name: pads_after, window: [3, 3], strides: [2, 2], pads: [0, 0, 2, 1]}
+        - {<<: *plain, name: pads_both, window: [3, 3], strides: [2, 2], pads: [1, 1, 1, 1]}
+        - {<<: *plain, name: dilated, window: [3, 3], strides: [1, 1], dilations: [2, 2], padding: same}
+        - {<<: *plain, name: dilations_differ, strides: [1, 1], dilations: [2, 3], padding: valid}
+        - {<<: *plain, name: dilated_strided, dilations: [3, 2], pads: [2, 1, 1, 2]}
+        - {<<: *plain, name: whole_image, window: [7, 10], strides: [1, 1], padding: valid}
+        - {<<: *plain, name: wider_than_image, window: [9, 13], strides: [3, 4], padding: same}
+    inputs:
+      input: {<<: *input, shape: {n: 2, h: 7, w: 10, c: 3}}
+    attrs: {window: $case.window, padding: $case.padding, pads: $case.pads, strides: $case.strides,
+      dilations: $case.dilations, layout: $layout}
+
+  - name: max_pool_2d_geometry_other_types
+    matrix: {type: [{<<: *float32, name: float16}, *qasymm8_signed], case: *geometries}
+    inputs:
+      input: {<<: *input, shape: [2, 7, 10, 3]}
+    attrs: {window: $case.window, padding: $case.padding, pads: $case.pads, strides: $case.strides,
+      dilations: $case.dilations}
+
+  - name: max_pool_2d_unit_dimensions
+    matrix:
+      type: *main_types
+      layout: *layouts
+      shape:
+        - {name: pixel, h: 1, w: 1, c: 5}
+        - {name: row, h: 1, w: 6, c: 5}
+        - {name: column, h: 6, w: 1, c: 5}
+        - {name: plane, h: 4, w: 6, c: 1}
+    inputs:
+      input: {<<: *input, shape: {n: 3, h: $shape.h, w: $shape.w, c: $shape.c}}
+    attrs: {window: [3, 3], padding: same, layout: $layout}
+
+  - name: max_pool_2d_activations
+    matrix: {type: *types, activation: [relu, relu1, relu6, [0.5, 2], [-3, -1]]}
+    inputs:
+      input: {<<: *input, shape: [2, 4, 5, 19]}
+    attrs: {window: [1, 2], activation: $activation}
+
+  # Neither the padding nor the first value of the maximum may be 0.
+  - name: max_pool_2d_negative
+    matrix:
+      type:
+        - {<<: *float32, fill: {kind: uniform, low: -9, high: -1}}
+        - {<<: *float32, name: float16, fill: {kind: uniform, low: -9, high: -1}}
+        - {<<: *qasymm8, fill: {kind: uniform, high: 90}}
+        - {<<: *qasymm8_signed, fill: {kind: uniform, high: -30}}
+      layout: *layouts
+    inputs:
+      input: {<<: *input, shape: {n: 1, h: 4, w: 9, c: 19}}
+    attrs: {window: [3, 3], padding: same, layout: $layout}
+
+  # Quantisation
+
+  - name: max_pool_2d_zero_points
+    matrix:
+      type: *quantised
+      zero: [{name: low, is: $type.low}, {name: middle, is: $type.middle}, {name: high, is: $type.high}]
+      activation: [none, [-7, 7]]
+    inputs:
+      input: {<<: *input, shape: [1, 4, 5, 19], zero_point: $zero.is}
+    attrs: {window: [2, 2], padding: same, activation: $activation}
+
+  # Large windows and all magnitudes
+
+  - name: max_pool_2d_large_windows
+    matrix: {type: *types, n: [17, 65]}
+    inputs:
+      input:
+        <<: *input
+        shape: {n: 1, h: $n, w: $n, c: 9}
+        fill: {kind: outlier, value: 120, at: last, axes: [1, 2]}
+    attrs: {window: [$n, $n]}
+
+  - name: max_pool_2d_magnitudes
+    matrix:
+      data:
+        - {name: wide, dtype: float32, fill: {kind: wide_range, min_exponent: -40, max_exponent: 40}}
+        - {name: tiny, dtype: float32, fill: {kind: uniform, low: 0, high: 1.0e-12}}
+        - {name: zeros, dtype: float32, fill: impulse}
+        - {name: half_zeros, dtype: float16, fill: impulse}
+        - {name: half_huge, dtype: float16, fill: {kind: uniform, low: 40000, high: 65000}}
+        - {name: half_subnormal, dtype: float16, fill: {kind: uniform, low: 0, high: 6.0e-5}}
+    inputs:
+      input: {dtype: $data.dtype, shape: [1, 4, 5, 19], fill: $data.fill}
+    attrs: {window: [2, 3]}
+
+  # Special values
+
+  - name: max_pool_2d_nan
+    matrix: {dtype: *floats, layout: *layouts, at: [first, middle, last], activation: [none, relu6]}
+    inputs:
+      input: {dtype: $dtype, shape: {n: 1, h: 5, w: 7, c: 19}, fill: {kind: outlier, value: .nan,
+          at: $at, low: -7, high: 9}}
+    attrs: {window: [3, 3], padding: same, layout: $layout, activation: $activation}
+
+  - name: max_pool_2d_special_values
+    matrix:
+      dtype: *floats
+      values: [{name: nan, are: [.nan]}, {name: infinities, are: [.inf, -.inf]}]
+    inputs:
+      input:
+        dtype: $dtype
+        shape: [1, 5, 7, 19]
+        fill: {kind: special_values, values: $values.are, every: 9}
+    attrs: {window: [2, 2], padding: same}
+
+  # A maximum that starts at the lowest finite value never gives −∞.
+  - name: max_pool_2d_lowest
+    matrix:
+      data:
+        - {name: float32, values: [-.inf, -.inf, -3.0e+38]}
+        - {name: float16, values: [-.inf, -.inf, -65504]}
+    inputs:
+      input: {dtype: $data.name, shape: [1, 4, 5, 19], fill: {kind: choice, values: $data.values}}
+    attrs: {window: [2, 2], padding: same}
+
+  # Invalid cases
+
+  - name: max_pool_2d_bad
+    matrix:
+      fault:
+        - &valid {name: output_shape, input: [1, 4, 4, 3], window: [2, 2], strides: [2, 2],
+            pads: null, output: [1, 3, 3, 3]}
+        - {<<: *valid, name: input_rank, input: [4, 4, 3], output: [2, 2, 3]}
+        - {<<: *valid, name: zero_window, window: [0, 2], output: [1, 3, 2, 3]}
+        - {<<: *valid, name: zero_stride, strides: [2, 0], output: [1, 2, 2, 3]}
+        - {<<: *valid, name: window_too_large, window: [5, 2], output: [1, 1, 2, 3]}
+        - {<<: *valid, name: only_padding, pads: [2, 0, 0, 0], output: [1, 3, 2, 3]}
+    inputs:
+      input: {dtype: float32, shape: $fault.input, fill: uniform}
+    attrs: {window: $fault.window, strides: $fault.strides, pads: $fault.pads}
+    outputs:
+      output: {shape: $fault.output}
+    rejected: true
+
+  # The full tier
+
+  - name: max_pool_2d_every_length
+    tier: full
+    matrix: {type: *types, c: {from: 34, to: 140}}
+    inputs:
+      input: {<<: *input, shape: [1, 4, 5, $c]}
+    attrs: {window: [3, 3], padding: same, activation: *clamp}
+
+  - name: max_pool_2d_every_width
+    tier: full
+    matrix: {type: *types, layout: *layouts, strides: [[1, 1], [2, 2]], w: {from: 10, to: 40}}
+    inputs:
+      input: {<<: *input, shape: {n: 1, h: 5, w: $w, c: 3}}
+    attrs: {window: [3, 3], padding: same, strides: $strides, layout: $layout}
+
+  - name: max_pool_2d_model_layers
+    tier: full
+    matrix:
+      type: *types
+      layout: *layouts
+      layer:
+        - {name: stem, size: 56, c: 64, window: [3, 3], strides: [2, 2], padding: same}
+        - {name: head, size: 7, c: 1280, window: [7, 7], strides: [1, 1], padding: valid}
+    inputs:
+      input: {<<: *input, shape: {n: 1, h: $layer.size, w: $layer.size, c: $layer.c}}
+    attrs: {window: $layer.window, strides: $layer.strides, padding: $layer.padding, layout: $layout}
+
+  - name: max_pool_2d_empty_batch
+    tier: full
+    matrix: {type: *types}
+    inputs:
+      input: {<<: *input, shape: [0, 4, 5, 3]}
+    attrs: {window: [2, 2]}
