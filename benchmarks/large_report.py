@@ -1,6 +1,8 @@
 """Times `optest report` and its page on many cases. Needs playwright and chromium.
 
-python benchmarks/large_report.py [CASES]
+    python benchmarks/large_report.py [CASES]
+
+It gives CPU time (for the page, its main thread's), which other work on the machine disturbs least.
 """
 
 import os
@@ -9,7 +11,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -21,16 +22,14 @@ from optest.variant import Variant
 
 TYPES = ("float32", "float16", "qasymm8", "qasymm8_signed")
 # Resolves once the browser has drawn what the action changed.
-TIMED = """async (action) => {
-    const started = performance.now();
-    const [selector, value] = action, element = document.querySelector(selector);
+ACT = """async ([selector, value]) => {
+    const element = document.querySelector(selector);
     if (value === null) element.click();
     else {
         element.value = value;
         element.dispatchEvent(new Event("input", {bubbles: true}));
     }
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-    return performance.now() - started;
 }"""
 ACTIONS = {
     "sort by error": ("[name=sort]", "error"),
@@ -83,12 +82,20 @@ def time_report(results: Path, flag: str, output: Path) -> None:
 def time_page(path: Path) -> None:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        started = time.perf_counter()
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy() -> float:
+            metrics = session.send("Performance.getMetrics")["metrics"]
+            return next(item["value"] for item in metrics if item["name"] == "TaskDuration")
+
         page.goto(path.as_uri())
         page.wait_for_selector("#cases details")
-        print(f"{'open the page':<18} {time.perf_counter() - started:5.2f} s")
+        print(f"{'open the page':<18} {busy():5.2f} s of CPU")
         for name, action in ACTIONS.items():
-            print(f"{name:<18} {page.evaluate(TIMED, list(action)) / 1000:5.2f} s")
+            before = busy()
+            page.evaluate(ACT, list(action))
+            print(f"{name:<18} {busy() - before:5.2f} s of CPU")
 
 
 def main() -> None:

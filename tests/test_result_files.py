@@ -118,10 +118,17 @@ def test_shards_from_unlike_machines_are_one_run(project):
     assert (list(report.backends), report.problems) == (["lib"], ())
 
 
-def test_one_run_under_two_launchers_is_two_columns(project):
-    runs = [shard(1, "a", "b", count=1, backend={"launcher": name}) for name in ("qemu", "native")]
-    report = merged(project, *runs)
-    assert (list(report.backends), report.problems) == (["lib (qemu)", "lib (native)"], ())
+@pytest.mark.parametrize(
+    ("backends", "labels"),
+    [
+        ([{"launcher": "qemu"}, {"launcher": "native"}], ["lib (qemu)", "lib (native)"]),
+        ([{"version": "1"}, {"version": "2"}], ["lib (1)", "lib (2)"]),
+        ([{}, {"options": {"fast": "on"}}], ["lib", "lib (fast=on)"]),
+    ],
+)
+def test_unlike_runs_of_one_backend_get_a_column_each(project, backends, labels):
+    report = merged(project, *(shard(1, "a", "b", count=1, backend=item) for item in backends))
+    assert (list(report.backends), report.problems) == (labels, ())
 
 
 @pytest.mark.parametrize("outcomes", [("pass", "fail"), ("fail", "pass")])
