@@ -9,8 +9,10 @@ from msgspec import Struct, structs
 
 from optest.backends.backend import Backend
 from optest.backends.reply import Reply, Status
+from optest.case import Case
 from optest.contract import Contract
 from optest.dtypes import Array
+from optest.engine.history import History
 from optest.errors import InputError
 from optest.findings import Judgement
 from optest.judge.verdict import judge, judge_typed
@@ -72,8 +74,9 @@ class Examiner:
     def __init__(
         self, backend: Backend, *, timeout: float = DEFAULT_TIMEOUT, strict: bool = False
     ) -> None:
-        self.backend, self._timeout, self._strict = backend, timeout, strict
+        self.backend, self.timeout, self._strict = backend, timeout, strict
         self.worker = backend.program.worker()
+        self._history, self._lost = History(), False
 
     def __enter__(self) -> Self:
         try:
@@ -100,20 +103,40 @@ class Examiner:
     def trial(self, plan: Plan, seed: int = 0) -> Trial:
         return Trial(plan, seed, self.backend.definition.manifest.contract)
 
+    def earlier_than(self, plan: Plan) -> list[Plan]:
+        """What else the process that ran `plan` had run. Ask before the next case."""
+        return self._history.before(plan)
+
+    def rehearse(self, plan: Plan, seed: int) -> None:
+        """Runs a case only for the state that it leaves in the worker."""
+        case = plan.case(seed)
+        support = self.backend.definition.supports.covering(case)
+        if not (support and self.backend.lacking(support.features, self.identity)):
+            for variant in self.variants(plan):
+                self._call(plan, case, variant)
+
     def observe(self, trial: Trial, variant: Variant) -> Observation:
         case, rejected = trial.case, trial.plan.rejected
         support = self.backend.definition.supports.covering(case)
         if support and (missing := self.backend.lacking(support.features, self.identity)):
             message = f"needs {missing}, which the {self.backend.launcher} launcher lacks"
             return Observation(Outcome.UNSUPPORTED, message)
-        if variant.in_place:
-            case = structs.replace(case, in_place=True)
-        reply = self.worker.call(case, variant, self._timeout)
+        reply = self._call(trial.plan, case, variant)
         if reply.status is Status.OK and not rejected:
             return _judged(trial, reply)
         promised = support is not None and not support.partial
         outcome, message = self._without_judging(reply, rejected=rejected, promised=promised)
         return Observation(outcome, message, reply=reply)
+
+    def _call(self, plan: Plan, case: Case, variant: Variant) -> Reply:
+        if self._lost:
+            self._history = History()
+        self._history.add(plan)
+        if variant.in_place:
+            case = structs.replace(case, in_place=True)
+        reply = self.worker.call(case, variant, self.timeout)
+        self._lost = reply.status in _LOST
+        return reply
 
     def _without_judging(
         self, reply: Reply, *, rejected: bool, promised: bool

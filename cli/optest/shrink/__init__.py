@@ -1,0 +1,1 @@
+"""Makes a failing case small and plain, for any operator. It runs nothing itself."""
