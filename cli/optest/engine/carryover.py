@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from optest.engine.examiner import Examiner
 from optest.engine.isolation import Isolation, describe_dependence, find_culprits, suspects
 from optest.errors import Unavailable
 from optest.spec.plan import ID_PREFIX, Plan
@@ -34,9 +35,11 @@ class CarryoverCheck:
         self._witnesses: dict[str, str] = {}
         self._seconds_left = _MOST_SECONDS
 
-    def examine(self, plan: Plan, variant: Variant, earlier: Sequence[Plan]) -> Carryover | None:
+    def examine(self, plan: Plan, variant: Variant, examiner: Examiner) -> Carryover | None:
         """None if the failure stands alone, as far as is known."""
-        if (earlier or variant.vl) and self._may_check(plan):
+        may_check, witness = self._may_check(plan), self._witnesses.get(plan.op.name)
+        earlier = examiner.earlier_than(plan) if may_check or witness else []
+        if may_check and (earlier or variant.vl):
             self._checked_tests.add(plan.test)
             deadline = time.monotonic() + self._seconds_left
             try:
@@ -46,8 +49,10 @@ class CarryoverCheck:
                 deadline = 0
             finally:
                 self._seconds_left = deadline - time.monotonic()
-        if witness := self._witnesses.get(plan.op.name):
-            return Carryover(f"may depend on an earlier case, as {witness} does", _likely(plan, earlier))
+        if witness and earlier:
+            return Carryover(
+                f"may depend on an earlier case, as {witness} does", _likely(plan, earlier)
+            )
         return None
 
     def _may_check(self, plan: Plan) -> bool:
@@ -63,7 +68,7 @@ class CarryoverCheck:
             self._alone[plan.op.name] += 1
             return None
         if variant.vl and isolation.fails(plan, variant):
-            found = Carryover("depends on an earlier call: it fails only after another vector length")
+            found = Carryover("depends on an earlier call, at another vector length")
         elif culprits := find_culprits(
             plan,
             earlier,

@@ -1,10 +1,12 @@
 """Turns cases into records: applies the skip list, retries, and writes the replay command."""
 
-import shlex
 import time
 from collections.abc import Iterator, Sequence
 
+from optest.engine.carryover import CarryoverCheck
 from optest.engine.examiner import Examiner, Observation, Trial
+from optest.engine.isolation import Isolation
+from optest.engine.replay import command_line, run_after
 from optest.engine.selection import Query
 from optest.engine.settings import Settings
 from optest.findings import Judgement
@@ -23,11 +25,8 @@ class Recorder:
         self, examiner: Examiner, skiplist: SkipList, query: Query, settings: Settings
     ) -> None:
         self._examiner, self._skiplist, self._settings = examiner, skiplist, settings
-        # A path that starts with a dash must not read as a flag.
-        paths = [f"./{path}" if str(path).startswith("-") else str(path) for path in query.paths]
-        words = ["optest", "run", *paths, *examiner.backend.choice.arguments()]
-        words += [*settings.arguments(), *["--tier", "full"] * (query.tier == "full")]
-        self._replay = shlex.join(words)
+        self._query = query
+        self._carryover = CarryoverCheck(Isolation(examiner.backend, settings))
 
     def records(self, plan: Plan, variants: Sequence[Variant] = ()) -> Iterator[Record]:
         """One for each of `variants`, or for each variant that the backend has."""
@@ -71,10 +70,16 @@ class Recorder:
             message = f"passed, but {entry.location} expects it to fail"
         elif entry and outcome is Outcome.SKIP:
             message = entry.reason or f"skipped by {entry.location}"
-        replay = ""
-        if observed.is_failure or outcome is Outcome.XPASS:
-            replay = f"{self._replay}{f' --vl {variant.vl}' if variant.vl else ''} -k {plan.id}"
         judgement = observation.judgement or _NOT_JUDGED
+        diagnosis, replay, carryover = judgement.diagnosis, "", None
+        # Checking a hang would cost another whole timeout.
+        if outcome in (Outcome.FAIL, Outcome.CRASH):
+            carryover = self._carryover.examine(plan, variant, self._examiner)
+        if carryover:
+            diagnosis = "; ".join(filter(None, (carryover.diagnosis, diagnosis)))
+            replay = self._replay(None, run_after(plan, carryover.after))
+        elif observed.is_failure or outcome is Outcome.XPASS:
+            replay = self._replay(variant.vl, ["-k", plan.id])
         return Record(
             id=plan.id,
             op=plan.op.name,
@@ -90,8 +95,13 @@ class Recorder:
             unstable=unstable,
             error=judgement.error,
             mismatch=judgement.mismatch,
-            diagnosis=judgement.diagnosis,
+            diagnosis=diagnosis,
             output=observation.reply.printed if observation.reply else "",
             replay=replay,
             seconds=seconds,
         )
+
+    def _replay(self, vl: int | None, cases: list[str]) -> str:
+        tier = ["--tier", "full"] * (self._query.tier == "full")
+        choice = self._examiner.backend.choice
+        return command_line(["run"], self._query.paths, choice, self._settings, tier, vl, cases)

@@ -43,7 +43,9 @@ def of_lower_rank(specimen: Specimen) -> Iterator[Specimen]:
     inputs = specimen.inputs
     for name, tensor in inputs.items():
         for axis in (axis for axis, length in enumerate(tensor.shape) if length == 1):
-            alike = [key for key, x in inputs.items() if x.rank == tensor.rank and x.shape[axis] == 1]
+            alike = [
+                key for key, x in inputs.items() if x.rank == tensor.rank and x.shape[axis] == 1
+            ]
             for names in dict.fromkeys((tuple(alike), (name,))):
                 squeezed = inputs | {key: _squeezed(inputs[key], axis) for key in names}
                 renumbered = {

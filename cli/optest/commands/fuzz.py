@@ -1,0 +1,94 @@
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from optest.commands import _options
+
+if TYPE_CHECKING:
+    from optest.backends.backend import BackendChoice
+
+_CALL_SECONDS = 10.0
+# Shrinking a find gets a quarter of the time that is left, and at least this.
+_SHRINK_SECONDS = 3.0
+
+
+@click.command("fuzz")
+@_options.backend()
+@click.option("--op", "ops", multiple=True, metavar="NAME", help="Only this operator.")
+@click.option(
+    "--seconds",
+    type=click.FloatRange(min=0, min_open=True),
+    default=60,
+    metavar="N",
+    help="Draw no case after this long (60).",
+)
+@click.option("--cases", type=click.IntRange(min=1), metavar="N", help="Stop after so many cases.")
+@click.option(
+    "--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", help="Draw other cases."
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    default=_CALL_SECONDS,
+    metavar="S",
+    help="Seconds for one call (10).",
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="fuzz_failures",
+    metavar="FOLDER",
+    help="Write the specs here (fuzz_failures).",
+)
+def command(
+    choice: "BackendChoice",
+    ops: tuple[str, ...],
+    seconds: float,
+    cases: int | None,
+    seed: int,
+    timeout: float,
+    out: Path,
+) -> None:
+    """Run random valid cases, and write each distinct failure as a shrunk spec.
+
+    Exits 0 if nothing failed, 1 on a find and 5 if no case ran.
+    """
+    from optest.backends.backend import prepare
+    from optest.engine.fuzz import Tally, fuzz, operators_named
+    from optest.engine.isolation import Isolation
+    from optest.engine.reproducer import reproducer_of, unshrunk
+    from optest.engine.run import NOTHING_RAN
+    from optest.engine.settings import Settings
+    from optest.report.explanation import publish, show_failure, show_tally
+    from optest.report.terminal import notify, say
+    from optest.spec.writer import write_spec
+
+    if not (seconds > 0 and timeout > 0):
+        raise click.UsageError("--seconds and --timeout must be numbers above 0")
+    operators = operators_named(ops)
+    isolation = Isolation(prepare(choice, notify), Settings(seed=seed, timeout=timeout))
+    tally, finds, started = Tally(), 0, time.monotonic()
+    try:
+        with closing(fuzz(operators, isolation, tally, started + seconds, cases)) as failures:
+            for failure in failures:
+                finds += 1
+                show_failure(failure)
+                name, left = failure.plan.test, started + seconds - time.monotonic()
+                path, budget = out / f"{name}.yaml", max(left / 4, _SHRINK_SECONDS)
+                try:
+                    reproducer = reproducer_of(failure, name, isolation, budget)
+                except KeyboardInterrupt:
+                    write_spec(path, unshrunk(failure, name, seed))
+                    say(f"Saved as {path}, not shrunk.", "yellow")
+                    raise
+                publish(reproducer, isolation, path)
+                say()
+    except KeyboardInterrupt:
+        show_tally(tally, finds, time.monotonic() - started, seed)
+        raise
+    show_tally(tally, finds, time.monotonic() - started, seed)
+    sys.exit(1 if finds else 0 if tally.ran.total() else NOTHING_RAN)
