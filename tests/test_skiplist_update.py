@@ -93,6 +93,14 @@ def test_conditions_follow_the_variants(project, before, runs, after):
     assert skiplist.read_text().split() == [A, *after.split()]
 
 
+def test_entries_that_narrow_to_the_same_case_leave_one_line(project):
+    skiplist = set_up(project, "small_float32_* xfail # first\nsmall_*_w1 xfail # second\n")
+    write_results(project, "r.json", [(name, "xfail" if name == A else "pass") for name in SMALL])
+    update(project, "own.yaml", *FROM_FILE)
+    assert project.optest("skiplist", "check", "--skiplist", skiplist, "own.yaml").code == 0
+    assert skiplist.read_text() == f"{A} xfail # first\n"
+
+
 def test_new_entries_name_the_version_and_a_target_that_is_not_the_default(project):
     set_up(project)
     runs = [(A, "fail", {"target": "armv7"})]

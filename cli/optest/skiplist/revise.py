@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 from optest.skiplist.audit import shadowed
@@ -94,25 +95,24 @@ def revise(
         if len(kept) < len(entry.patterns):
             rest = [Line(tuple(kept), entry.action, entry.conditions)] if kept else []
             revision.replaced[entry] = rest + narrowed
-    _drop_shadowed(revision, skiplist, everything)
     _add_failures(revision, evidence, naming, axes, index)
+    _drop_shadowed(revision, skiplist, everything)
     return revision
 
 
 def _drop_shadowed(revision: Revision, skiplist: SkipList, names: Sequence[str]) -> None:
-    """Entries that overlapped may narrow to the same cases, which `check` would then report."""
-    entries, origins = [], {}
-    for old in skiplist.entries:
-        if old not in revision.replaced:
-            entries.append(old)
-        for line in revision.replaced.get(old, ()):
-            entries.append(new := replace(old, patterns=line.patterns, conditions=line.conditions))
-            if old in revision.disproved and len(line.patterns) == 1:
-                origins[new, line.patterns[0]] = old, line
-    if origins:
-        for clause in shadowed(SkipList(entries).matches(names), origins):
-            old, line = origins[clause]
-            revision.replaced[old].remove(line)
+    """Lines written for different entries or conditions may overlap, which `check` would report."""
+    entries = [entry for entry in skiplist.entries if entry not in revision.replaced]
+    homes = {}
+    for old, lines in [*revision.replaced.items(), (None, revision.additions)]:
+        for line in lines:
+            entries.append(entry := Entry(Path(), 0, *line))
+            if len(line.patterns) == 1 and (old is None or old in revision.disproved):
+                homes[entry, line.patterns[0]] = lines, line
+    if homes:
+        for clause in shadowed(SkipList(entries).matches(names), homes):
+            lines, line = homes[clause]
+            lines.remove(line)
 
 
 def _remainder(entry: Entry, runs: Runs, axes: Mapping[str, Axis]) -> _Need:
