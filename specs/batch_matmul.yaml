@@ -54,6 +54,19 @@ tests:
       rhs: {<<: *rhs, shape: [2, 5, 11]}
     outputs: *outputs
 
+  # Past the sizes at which kernels split their work for the cache.
+  - name: batch_matmul_blocks
+    matrix:
+      type: *types
+      size:
+        - {name: many_rows, m: 515, k: 5, n: 3}
+        - {name: many_columns, m: 2, k: 5, n: 515}
+        - {name: deep, m: 5, k: 259, n: 17}
+    inputs:
+      lhs: {<<: *lhs, shape: [$size.m, $size.k]}
+      rhs: {<<: *rhs, shape: [$size.k, $size.n]}
+    outputs: *outputs
+
   # Transposition and broadcasting
 
   - name: batch_matmul_adjoints

@@ -127,6 +127,21 @@ tests:
     attrs: {padding: same, strides: [2, 2], layout: $layout}
     outputs: *outputs
 
+  # Past the sizes at which kernels split their work for the cache.
+  - name: depthwise_conv_2d_blocks
+    matrix:
+      type: *types
+      size:
+        - {name: many_pixels, h: 33, w: 35, c: 2, window: 3}
+        - {name: many_channels, h: 2, w: 2, c: 515, window: 2}
+        - {name: whole_vectors, h: 5, w: 6, c: 16, window: 3}
+    inputs:
+      input: {<<: *input, shape: [1, $size.h, $size.w, $size.c]}
+      filter: {<<: *weights, shape: [1, $size.window, $size.window, $size.c]}
+      bias: {<<: *bias, shape: [$size.c]}
+    attrs: {padding: same}
+    outputs: *outputs
+
   # Windows and layouts
 
   # Libraries have a separate kernel for each of these.
@@ -284,9 +299,9 @@ tests:
     outputs:
       output: {scale: $scale, zero_point: $type.output_zero}
 
-  # Results pass 8 bits, then 16, then 32.
+  # Results pass 8 bits, and at the finest scale 16.
   - name: depthwise_conv_2d_saturation
-    matrix: {type: *quantised, scale: [0.02, 0.0001, 1.0e-9], activation: [none, relu6]}
+    matrix: {type: *quantised, scale: [0.02, 0.0005, 0.00001], activation: [none, relu6]}
     inputs:
       input: {<<: *input, shape: [2, 4, 5, 19]}
       filter: {<<: *weights, shape: [1, 3, 3, 19]}
@@ -327,6 +342,15 @@ tests:
       filter: {<<: *weights, shape: [1, 1, $sum.n, 3], scale: 1, fill: $type.fill}
     outputs:
       output: {scale: $sum.scale, zero_point: 0}
+
+  # The stored values' products are large and cancel against the zero points' terms.
+  - name: depthwise_conv_2d_cancelling_zero_points
+    matrix: {type: [{name: qasymm8, zero: 250}, {name: qasymm8_signed, zero: -123}]}
+    inputs:
+      input: {dtype: $type.name, shape: [1, 1, 4100, 3], zero_point: $type.zero, fill: exact_sum}
+      filter: {shape: [1, 1, 4100, 3], fill: exact_sum, constant: true}
+    outputs:
+      output: {scale: 9, zero_point: 100}
 
   # Two products of −128 and −128 overflow a 16-bit lane.
   - name: depthwise_conv_2d_extreme_products

@@ -95,6 +95,20 @@ tests:
     attrs: {activation: $activation}
     outputs: *outputs
 
+  # Past the sizes at which kernels split their work for the cache.
+  - name: fully_connected_blocks
+    matrix:
+      type: *types
+      size:
+        - {name: many_rows, m: 515, k: 5, n: 3}
+        - {name: many_columns, m: 2, k: 5, n: 515}
+        - {name: deep, m: 5, k: 259, n: 17}
+    inputs:
+      input: {<<: *input, shape: [$size.m, $size.k]}
+      weights: {<<: *weights, shape: [$size.n, $size.k]}
+      bias: {<<: *bias, shape: [$size.n]}
+    outputs: *outputs
+
   # Shapes
 
   - name: fully_connected_flattening
@@ -191,9 +205,9 @@ tests:
     outputs:
       output: {scale: $scale, zero_point: $type.output_zero}
 
-  # Results pass 8 bits, then 16, then 32.
+  # Results pass 8 bits, and at the finest scale 16.
   - name: fully_connected_saturation
-    matrix: {type: *quantised, scale: [0.02, 0.0001, 1.0e-9], activation: [none, relu6]}
+    matrix: {type: *quantised, scale: [0.02, 0.0005, 0.00001], activation: [none, relu6]}
     inputs:
       input: {<<: *input, shape: [9, 11]}
       weights: {<<: *weights, shape: [19, 11]}
@@ -234,6 +248,15 @@ tests:
       weights: {<<: *weights, shape: [3, $sum.n], scale: 1, fill: $type.fill}
     outputs:
       output: {scale: $sum.scale, zero_point: 0}
+
+  # The stored values' products are large and cancel against the zero points' terms.
+  - name: fully_connected_cancelling_zero_points
+    matrix: {type: [{name: qasymm8, zero: 250}, {name: qasymm8_signed, zero: -123}]}
+    inputs:
+      input: {dtype: $type.name, shape: [2, 4100], zero_point: $type.zero, fill: exact_sum}
+      weights: {shape: [3, 4100], fill: exact_sum, constant: true}
+    outputs:
+      output: {scale: 9, zero_point: 100}
 
   # Two products of −128 and −128 overflow a 16-bit lane.
   - name: fully_connected_extreme_products

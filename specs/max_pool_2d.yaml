@@ -63,6 +63,13 @@ tests:
         fill: {kind: outlier, value: 250, at: each, axes: $layout.plane}
     attrs: {window: [1, $w], layout: $layout.name}
 
+  # Past the sizes at which kernels split their work for the cache.
+  - name: max_pool_2d_blocks
+    matrix: {type: *types, shape: [[1, 2, 3, 515], [1, 3, 300, 2], [1, 300, 3, 2]]}
+    inputs:
+      input: {<<: *input, shape: $shape}
+    attrs: {window: [2, 2]}
+
   # Windows, layouts and activations
 
   # Libraries have a separate kernel for each of these.

@@ -8,6 +8,7 @@ import yaml
 
 from numpy_kernels.cases import case_of, quick_plans, verdict
 from optest.contract import STRICT, Contract
+from optest.dtypes import STORAGE
 from optest.errors import Rejected
 from optest.files.validation import Invalid
 from optest.judge.verdict import judge_typed
@@ -49,6 +50,18 @@ def test_specs_agree_with_the_reference(op):
         case = plan.case()
         judgement = judge_typed(case, expect(case), reference(case), plan.typed, STRICT, None)
         assert judgement.passed, f"{plan.id}: {judgement.message}"
+
+
+@pytest.mark.parametrize("dtype", ["qasymm8", "qasymm8_signed"])
+@pytest.mark.parametrize("op", [*WITH_QASYMM8[:-1], "batch_matmul", "resize_bilinear"])
+def test_truncation_is_caught_in_every_quantised_type(op, dtype):
+    def truncated(case):
+        output, storage = case.outputs["output"], np.iinfo(STORAGE[dtype])
+        steps = np.floor(expect(case)["output"].value / output.scale + 1e-6) + output.zero_point
+        return steps.clip(storage.min, storage.max).astype(storage.dtype)
+
+    cases = (p.case() for p in quick_plans(op) if p.lead.dtype == dtype and not p.rejected)
+    assert any("biased" in verdict(case, truncated(case)).message for case in cases)
 
 
 @pytest.mark.parametrize(
