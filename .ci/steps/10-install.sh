@@ -6,5 +6,7 @@ if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
         apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
 fi
 python3 -m venv .venv
-.venv/bin/pip install -q -e '.[test,lint]'
+# The skip lists of libraries describe these versions.
+sort -u .ci/constraints/*.txt >"$work/constraints.txt"
+.venv/bin/pip install -q -c "$work/constraints.txt" -e '.[test,lint,litert,onert,onnxruntime]'
 export PATH="$PWD/.venv/bin:$PATH"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from optest.errors import Rejected, Unavailable, Unsupported
 
 if TYPE_CHECKING:
+    from optest.backends.stopwatch import measured
     from optest.case import Case, Tensor, TensorInfo
     from optest.contract import Contract
     from optest.ops.evaluate import reference
@@ -24,11 +25,13 @@ __all__ = [
     "TensorInfo",
     "Unavailable",
     "Unsupported",
+    "measured",
     "reference",
 ]
 
-# These need NumPy, which `optest --help` and the emulator should not wait for.
+# Most of these need NumPy, which `optest --help` and the emulator should not wait for.
 _LAZY_MODULES = {
+    "optest.backends.stopwatch": ("measured",),
     "optest.case": ("Case", "Tensor", "TensorInfo"),
     "optest.contract": ("Contract",),
     "optest.ops.evaluate": ("reference",),

@@ -3,7 +3,8 @@ description: Portable C on the host
 target: host
 sources: ["*.c", "../common/*.c"]
 include: [../common]
-flags: [-Wall, -Wextra, -Werror]
+# Not vectorised, so that it is the baseline for `optest bench`.
+flags: [-Wall, -Wextra, -Werror, -fno-tree-vectorize, -fno-tree-slp-vectorize]
 supports:
   batch_norm: [float32, float16]
   instance_norm: [float32, float16]
