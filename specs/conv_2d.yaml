@@ -193,6 +193,7 @@ tests:
 
   # Optional inputs, activations and state
 
+  # Each limit lies on a step, so one that is a step off either way shows.
   - name: conv_2d_activations
     matrix:
       type: *types
@@ -203,7 +204,8 @@ tests:
       filter: {<<: *weights, shape: [19, 2, 2, 3]}
       bias: $bias.tensor
     attrs: {activation: $activation}
-    outputs: *outputs
+    outputs:
+      output: {scale: 0.125, zero_point: $type.output_zero}
 
   # Cases of one shape follow each other, which shows weights packed for an earlier one.
   - name: conv_2d_fresh_weights

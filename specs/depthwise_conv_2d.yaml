@@ -213,6 +213,7 @@ tests:
 
   # Optional inputs, activations and state
 
+  # Each limit lies on a step, so one that is a step off either way shows.
   - name: depthwise_conv_2d_activations
     matrix:
       type: *types
@@ -223,7 +224,8 @@ tests:
       filter: {<<: *weights, shape: [1, 3, 3, 19]}
       bias: $bias.tensor
     attrs: {activation: $activation}
-    outputs: *outputs
+    outputs:
+      output: {scale: 0.125, zero_point: $type.output_zero}
 
   # Cases of one shape follow each other, which shows weights packed for an earlier one.
   - name: depthwise_conv_2d_fresh_weights

@@ -132,6 +132,7 @@ tests:
 
   # Optional inputs, activations and state
 
+  # Each limit lies on a step, so one that is a step off either way shows.
   - name: fully_connected_activations
     matrix:
       type: *types
@@ -142,7 +143,8 @@ tests:
       weights: {<<: *weights, shape: [19, 11]}
       bias: $bias.tensor
     attrs: {activation: $activation}
-    outputs: *outputs
+    outputs:
+      output: {scale: 0.125, zero_point: $type.output_zero}
 
   # Cases of one shape follow each other, which shows weights packed for an earlier one.
   - name: fully_connected_fresh_weights

@@ -127,10 +127,11 @@ tests:
       input: {<<: *input, shape: {n: 3, h: $shape.h, w: $shape.w, c: $shape.c}}
     attrs: {window: [3, 3], padding: same, layout: $layout}
 
+  # Each limit lies on a step, so one that is a step off either way shows.
   - name: max_pool_2d_activations
     matrix: {type: *types, activation: [relu, relu1, relu6, [0.5, 2], [-3, -1]]}
     inputs:
-      input: {<<: *input, shape: [2, 4, 5, 19]}
+      input: {<<: *input, shape: [2, 4, 5, 19], scale: 0.0625}
     attrs: {window: [1, 2], activation: $activation}
 
   # Neither the padding nor the first value of the maximum may be 0.
