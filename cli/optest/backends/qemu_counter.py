@@ -44,7 +44,8 @@ class Tally:
             yield self._total
         # A translation must be read whole. It ends where the next execution starts.
         start = text.rfind(_TRANSLATION)
-        end = text.rfind(b"\n") + 1
+        # The last newline is kept back, as a question starts with one.
+        end = max(text.rfind(b"\n"), 0)
         if start >= 0 and text.find(_TRACE, start, end) < 0:
             end = start
         self._read(text[:end])

@@ -18,6 +18,8 @@ from optest.files import cache
 _CXX_OF = (("gcc", "g++"), ("clang", "clang++"), ("cc", "c++"))
 _SANITIZERS = (
     "-fsanitize=address,undefined,float-cast-overflow",
+    # It would stop an overflow first, and say less about it than AddressSanitizer.
+    "-fno-sanitize=object-size",
     "-fno-sanitize-recover=all",
     "-fno-omit-frame-pointer",
 )

@@ -59,7 +59,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     regressed: bool
 
 
-class BenchCase(Measurement, frozen=True, kw_only=True, omit_defaults=True):
+class BenchCase(Measurement, frozen=True, kw_only=True):
     id: str
     op: str
     # Of the lead input.

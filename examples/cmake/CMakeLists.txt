@@ -1,0 +1,3 @@
+cmake_minimum_required(VERSION 3.21)
+project(rows CXX)
+add_library(rows STATIC src/rows.cpp)
