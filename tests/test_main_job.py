@@ -130,3 +130,12 @@ def test_help_does_not_import_numpy(project):
     done = project.execute(sys.executable, "-X", "importtime", "-m", "optest", "--help")
     assert "Commands:" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_one_invalid_case_deep_in_a_large_matrix_exits_2(project):
+    matrix = "    matrix: {axis: [0, 7, 1], n: {from: 1, to: 200}}"
+    project.write("m.yaml", MEAN.replace("[1]", "[$axis]").partition("    outputs")[0] + matrix)
+    done = project.run("m.yaml", "--backend", "reference")
+    assert done.code == 2
+    assert "m.yaml:3: mine_axis7_n" in done.stderr
+    assert done.results["run"]["complete"] is False

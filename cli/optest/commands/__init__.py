@@ -3,6 +3,7 @@
 They import the rest of optest inside their functions, so that `--help` does not wait for NumPy.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -59,6 +60,8 @@ def main() -> None:
         sys.exit(3)
     # Cases already run in parallel, and a BLAS thread pool slows start-up and is unsafe to fork.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Start-up makes many objects and no garbage.
+    gc.set_threshold(50_000)
     # CI cancels a job with SIGTERM. Stop as cleanly as on Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     cli(prog_name="optest")

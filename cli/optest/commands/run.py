@@ -41,7 +41,7 @@ def command(
     from optest.report.terminal import notify
 
     outputs.check(inputs=(*query.paths, *(settings.skiplists or ())))
-    selection = select(query)
+    selection = select(query, sample=True)
     backend = prepare(choice, notify)
     with progress(len(selection)) as advance:
         run = run_cases(selection, backend, settings, on_case=advance)

@@ -1,5 +1,6 @@
 """Spreads cases over lanes. A lane is a process that makes data, drives one worker and judges."""
 
+import gc
 import os
 import signal
 import sys
@@ -82,6 +83,8 @@ def _in_parallel(job: Job, lane_count: int) -> Generator[BackendInfo | Finished,
     batches = (range(start, min(start + size, count)) for start in range(0, count, size))
     context: Any = multiprocessing.get_context(START_METHOD)
     lanes: dict[Any, BaseProcess] = {}
+    # A lane's garbage collector would otherwise touch, and so copy, every page that it inherits.
+    gc.freeze()
     try:
         for _ in range(lane_count):
             ours, theirs = context.Pipe()
@@ -107,6 +110,7 @@ def _in_parallel(job: Job, lane_count: int) -> Generator[BackendInfo | Finished,
         raise
     finally:
         _stop(lanes)
+        gc.unfreeze()
 
 
 def _stop(lanes: dict["Connection", "BaseProcess"]) -> list[BackendInfo | Finished]:

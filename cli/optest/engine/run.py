@@ -8,7 +8,7 @@ from typing import NamedTuple
 from optest import __version__
 from optest.backends.backend import Backend
 from optest.backends.reply import Identity
-from optest.engine.lanes import Finished, Job, execute
+from optest.engine.lanes import Job, execute
 from optest.engine.selection import Selection
 from optest.engine.settings import Settings
 from optest.errors import OptestError
@@ -55,7 +55,10 @@ def run_cases(
     job = Job(selection, backend, skiplist or settings.skiplist(backend.definition), settings)
     started = time.perf_counter()
     info: BackendInfo | None = None
-    finished: list[Finished] = []
+    records: list[Record] = []
+    # Lanes finish out of order. A case waits here until those before it are in `records`.
+    waiting: dict[int, list[Record]] = {}
+    in_order = 0
     stopped_by: OptestError | KeyboardInterrupt | None = None
     try:
         with closing(execute(job)) as reports:
@@ -63,7 +66,10 @@ def run_cases(
                 if isinstance(report, BackendInfo):
                     info = report
                     continue
-                finished.append(report)
+                waiting[report.position] = report.records
+                while in_order in waiting:
+                    records += waiting.pop(in_order)
+                    in_order += 1
                 on_case(report.records)
                 if settings.stop_at_failure and job.fails(report.records):
                     break
@@ -71,8 +77,7 @@ def run_cases(
         if info is None and isinstance(error, OptestError):
             raise
         stopped_by = error
-    finished.sort(key=lambda item: item.position)
-    records = [record for item in finished for record in item.records]
+    records += (record for position in sorted(waiting) for record in waiting[position])
     query = selection.query
     run = RunInfo(
         optest=__version__,
@@ -83,7 +88,7 @@ def run_cases(
         patterns=query.patterns,
         shard=query.shard,
         selected=selection.total,
-        complete=len(finished) == len(selection),
+        complete=in_order == len(selection),
         seconds=round(time.perf_counter() - started, 3),
     )
     info = info or backend.info(Identity())

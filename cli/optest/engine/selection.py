@@ -2,9 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from optest.errors import InputError
 from optest.ops.registry import operator_named
@@ -13,8 +12,7 @@ from optest.skiplist.patterns import PatternIndex
 from optest.spec.loader import Test, load_tests
 from optest.spec.plan import Plan
 
-# Validation plans every case. Up to this many plans are kept, to save making them again.
-_KEPT_PLANS = 20_000
+_MOST_VALIDATED_TWICE = 500
 
 
 @dataclass(frozen=True)
@@ -27,14 +25,13 @@ class Query:
     shard: tuple[int, int] | None = None
 
 
-@dataclass
+@dataclass(frozen=True)
 class Selection:
     query: Query
     # Each case's test, and its index in that test's matrix.
     cases: list[tuple[Test, int]]
     # The number of cases in all shards together.
     total: int
-    _plans: dict[int, Plan] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -42,35 +39,33 @@ class Selection:
     def __iter__(self) -> Iterator[Plan]:
         return map(self.plan, range(len(self)))
 
-    def __getstate__(self) -> dict[str, Any]:
-        # Plans hold operators, whose functions may not pickle.
-        return vars(self) | {"_plans": {}}
-
     def plan(self, position: int) -> Plan:
         test, index = self.cases[position]
-        return self._plans.get(position) or test.plan(index)
+        return test.plan(index)
 
-    def problems(self) -> list[InputError]:
+    def problems(self, *, sample: bool = False) -> list[InputError]:
         """The first thing wrong with each test that has an invalid case."""
+        cases = self.cases
+        if sample and len(cases) > _MOST_VALIDATED_TWICE:
+            cases = [*dict(reversed(cases)).items()][::-1] + [*dict(cases).items()]
         errors: dict[Test, InputError] = {}
-        for position, (test, index) in enumerate(self.cases):
-            if test in errors:
-                continue
+        for test, index in cases:
             try:
-                plan = test.plan(index)
+                if test not in errors:
+                    test.plan(index)
             except InputError as error:
                 errors[test] = error
-                continue
-            # Typed and file values would stay in memory, or stay open, for the whole run.
-            if position < _KEPT_PLANS and all(item.values is None for item in plan.inputs.values()):
-                self._plans[position] = plan
         return list(errors.values())
 
 
-def select(query: Query) -> Selection:
-    """Loads the specs and validates the chosen cases. Raises InputError."""
+def select(query: Query, *, sample: bool = False) -> Selection:
+    """Loads the specs and validates the chosen cases. Raises InputError.
+
+    With `sample`, a large selection has only each test's first and last case validated. It is for
+    a run, whose lanes validate the others in parallel as they plan them.
+    """
     selection = narrow(load_tests(query.paths), query)
-    if problems := selection.problems():
+    if problems := selection.problems(sample=sample):
         raise InputError.joined(problems)
     return selection
 

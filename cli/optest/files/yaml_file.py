@@ -41,6 +41,10 @@ class YamlFile:
             cache.store(key, msgspec.msgpack.encode(documents))
         return cls(path, documents)
 
+    @cached_property
+    def folder(self) -> Path:
+        return self.path.parent
+
     def line(self, keys: KeyPath) -> int | None:
         """The line of the value at `keys`, or of the nearest value that holds it."""
         node, line = self._located.documents, None

@@ -48,7 +48,7 @@ class Test:
     def plan(self, index: int) -> Plan:
         suffix, values = self.matrix.combination(index)
         try:
-            return make_plan(self.spec, suffix, values, self.file.path.parent)
+            return make_plan(self.spec, suffix, values, self.file.folder)
         except Invalid as invalid:
             raise self.error(invalid, suffix) from None
 
