@@ -74,9 +74,9 @@ def test_a_tail_fault_is_mapped_diagnosed_and_shrunk(project):
     test, record = pasted(project, done)
     assert list(test["inputs"]) == ["input", "mean", "variance"]
     assert "attrs" not in test
-    assert len(test["inputs"]["input"]["data"]) <= 21
+    assert len(test["inputs"]["input"]["data"]) <= 7
     assert all(value == int(value) for x in test["inputs"].values() for value in x["data"])
-    assert "C mod 4" in record["diagnosis"]
+    assert "elements wrong" in record["message"]
     assert "(2, 3, 4, 23)" in debugged(project, done, "p case.inputs['input'].shape\nc\n")
 
 
@@ -175,7 +175,7 @@ def test_an_in_place_fault_shrinks_in_place_and_ignores_the_skip_list(project):
     assert "skiplist:1 lists this case as skip (under repair)" in done.stdout
     test, record = pasted(project, done)
     assert record["variant"]["in_place"]
-    assert len(test["inputs"]["input"]["data"]) <= 32
+    assert len(test["inputs"]["input"]["data"]) == 3
 
 
 def fuzz(project, *flags):

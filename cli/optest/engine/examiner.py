@@ -1,6 +1,6 @@
 """Has a worker execute a case, and decides what its answer means."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -13,7 +13,7 @@ from optest.case import Case
 from optest.contract import Contract
 from optest.dtypes import Array
 from optest.engine.history import History
-from optest.errors import InputError
+from optest.errors import InputError, Rejected
 from optest.findings import Judgement
 from optest.judge.verdict import judge, judge_typed
 from optest.ops.evaluate import expect
@@ -49,8 +49,15 @@ class Trial:
     def expected(self) -> dict[str, Expected]:
         try:
             return expect(self.case, self._contract)
+        except Rejected as error:
+            # A rule on values, such as an index's range, which no plan can check.
+            raise InputError(f"{self.plan.id} is not a valid {self.case.op}: {error}") from None
         except Exception as error:
-            file = Path(self.plan.op.reference.__code__.co_filename)
+            reference = self.plan.op.reference
+            while isinstance(reference, partial):
+                reference = reference.func
+            code = getattr(reference, "__code__", None)
+            file = Path(code.co_filename if code else self.case.op)
             line, cause = describe_exception(error, file)
             cause = f"the reference failed on {self.plan.id}: {cause}"
             raise InputError.at(shown(file), line, cause) from error

@@ -22,6 +22,7 @@ from optest.spec.writer import MOST_TYPED, mapping_of
 from optest.variant import Variant
 
 # A case keeps its diagnosis unless that takes more elements than this.
+_MOST_FOR_DIAGNOSIS = 8
 _READABLE = 32
 # A candidate that hangs must not use up the time for the others.
 _HANG_SECONDS = 1.0
@@ -123,10 +124,11 @@ class _Search:
             )
 
         loose = symptom.in_any_pattern()
-        if symptom.pattern and len(current) == 1:
-            shrink_one(0, symptom)
-            if current[0].size <= _READABLE:
-                return current
+        for wanted in dict.fromkeys((symptom, symptom.anywhere())):
+            if wanted.pattern and len(current) == 1:
+                shrink_one(0, wanted)
+                if current[0].size <= _MOST_FOR_DIAGNOSIS:
+                    return current
         for position in reversed(range(len(current))):
             shrink_one(position, loose)
         return current

@@ -43,5 +43,10 @@ class Symptom(NamedTuple):
         clear = other.error >= _CLEAR_ERROR or self.error < _CLEAR_ERROR
         return same and clear and self.pattern <= other.pattern
 
+    def anywhere(self) -> "Symptom":
+        """Without the part of the diagnosis that says where, which takes room to show."""
+        kept = (part for part in self.pattern if not part.startswith(("only", "allbut")))
+        return self._replace(pattern=frozenset(kept))
+
     def in_any_pattern(self) -> "Symptom":
         return self._replace(pattern=frozenset())

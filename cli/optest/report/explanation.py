@@ -35,7 +35,10 @@ def show_examination(examination: Examination) -> None:
         show_failure(failure)
     for variant, observation in examination.observations.items():
         if not failure or variant != failure.variant:
-            line = f"{_heading(examination.plan.id, variant, observation)}: {_brief(observation)}"
+            gist = _brief(observation)
+            if observation.judgement:
+                gist = gist.partition("; ")[0]
+            line = f"{_heading(examination.plan.id, variant, observation)}: {gist}"
             say(line, _COLOURS.get(observation.outcome, "red"))
 
 

@@ -20,6 +20,8 @@ _STRUCTURE: tuple[_Step, ...] = (
 
 def shrink(specimen: Specimen, fails: Callable[[Specimen], bool], deadline: float) -> Specimen:
     """`fails` sees only admissible specimens. `deadline` is by `time.monotonic`."""
+    # Cutting an attribute and resetting it to a larger default would otherwise take turns.
+    visited = {_outline(specimen)}
 
     def exhaust(step: _Step, current: Specimen, *, resume: bool) -> Specimen:
         start = 0
@@ -27,7 +29,10 @@ def shrink(specimen: Specimen, fails: Callable[[Specimen], bool], deadline: floa
             for position, candidate in itertools.islice(enumerate(step(current)), start, None):
                 if time.monotonic() > deadline:
                     return current
-                if candidate and candidate.is_admissible() and fails(candidate):
+                if candidate is None or (not resume and _outline(candidate) in visited):
+                    continue
+                if candidate.is_admissible() and fails(candidate):
+                    visited.add(_outline(candidate))
                     current, start = candidate, position + 1 if resume else 0
                     break
             else:
@@ -43,3 +48,9 @@ def shrink(specimen: Specimen, fails: Callable[[Specimen], bool], deadline: floa
         if specimen is before:
             break
     return specimen
+
+
+def _outline(specimen: Specimen) -> str:
+    """Everything but the values."""
+    inputs = {name: tensor.like() for name, tensor in specimen.inputs.items()}
+    return repr((inputs, specimen.attrs, specimen.chosen))

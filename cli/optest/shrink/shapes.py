@@ -30,6 +30,11 @@ class _Length(NamedTuple):
 def shorter(specimen: Specimen) -> Iterator[Specimen]:
     lengths = _lengths(specimen)
     for pivot in sorted(lengths, key=lambda key: (not key.is_axis, -lengths[key])):
+        if (
+            not pivot.is_axis
+            and specimen.attrs[pivot.name] == specimen.op.attrs[pivot.name].default
+        ):
+            continue
         for target in _targets(lengths[pivot], least=int(pivot.is_axis)):
             for cuts in _admissible_cuts(specimen, lengths, pivot, target):
                 yield _cut(specimen, cuts)
