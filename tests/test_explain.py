@@ -175,7 +175,8 @@ def test_an_in_place_fault_shrinks_in_place_and_ignores_the_skip_list(project):
     assert "skiplist:1 lists this case as skip (under repair)" in done.stdout
     test, record = pasted(project, done)
     assert record["variant"]["in_place"]
-    assert len(test["inputs"]["input"]["data"]) == 3
+    # Three in a row, or two by two: both are local minima.
+    assert len(test["inputs"]["input"]["data"]) in (3, 4)
 
 
 def fuzz(project, *flags):

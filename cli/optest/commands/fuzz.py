@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _CALL_SECONDS = 10.0
 # Shrinking a find gets a quarter of the time that is left, and at least this.
-_SHRINK_SECONDS = 3.0
+_SHRINK_SECONDS = 5.0
 
 
 @click.command("fuzz")

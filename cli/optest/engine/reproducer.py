@@ -64,25 +64,24 @@ def reproducer_of(failure: Failure, name: str, isolation: Isolation, seconds: fl
     if failure.observation.outcome is Outcome.TIMEOUT:
         timeout = min(timeout, _HANG_SECONDS)
     isolation = replace(isolation, settings=replace(isolation.settings, seed=0, timeout=timeout))
-    symptom, deadline = Symptom.of(failure.observation), time.monotonic() + seconds
-    search = _Search(isolation, failure.variant, name, deadline)
-    specimens = _specimens(failure, seed)
-    loose = symptom.in_any_pattern()
-    if not search.confirmed(_tests(specimens, name), loose):
+    symptom, search = Symptom.of(failure.observation), _Search(isolation, failure.variant, name)
+    specimens, loose = _specimens(failure, seed), symptom.in_any_pattern()
+    tests, out_of_time = _tests(specimens, name), False
+    if (seen := search.confirmed(tests, loose)) is None:
         tests = unshrunk(failure, name, seed)
         return Reproducer(tests, search.confirmed(tests, loose), timeout)
     # One worker for all candidates is quick, but may fail one for what an earlier one left.
     for isolated in (True,) if failure.after else (False, True):
-        smallest = search.shrunk(specimens, symptom, isolated=isolated)
-        if search.confirmed(_tests(smallest, name), loose):
-            specimens = smallest
+        smallest, out_of_time = search.shrunk(specimens, symptom, seconds, isolated=isolated)
+        if again := search.confirmed(smaller := _tests(smallest, name), loose):
+            tests, seen = smaller, again
             break
-    out_of_time = time.monotonic() > deadline
-    tests = _tests(specimens, name)
     for tensor_name in tests[-1]["inputs"]:
-        fills = _with_fill(tests, tensor_name, failure.plan)
-        tests = next((filled for filled in fills if search.confirmed(filled, loose)), tests)
-    return Reproducer(tests, search.confirmed(tests, loose), timeout, out_of_time)
+        for filled in _with_fill(tests, tensor_name, failure.plan):
+            if again := search.confirmed(filled, loose):
+                tests, seen = filled, again
+                break
+    return Reproducer(tests, seen, timeout, out_of_time)
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,6 @@ class _Search:
     isolation: Isolation
     variant: Variant
     name: str
-    deadline: float
 
     def confirmed(self, tests: list[_Test], symptom: Symptom) -> Observation | None:
         """Reads the tests as the loader would, and runs them in a fresh worker."""
@@ -100,38 +98,16 @@ class _Search:
             return seen if seen and symptom.shown_by(seen) else None
         return None
 
-    def shrunk(self, start: list[Specimen], symptom: Symptom, *, isolated: bool) -> list[Specimen]:
+    def shrunk(
+        self, start: list[Specimen], symptom: Symptom, seconds: float, *, isolated: bool
+    ) -> tuple[list[Specimen], bool]:
         settings = self.isolation.settings
         brief = replace(settings, timeout=min(settings.timeout, _CANDIDATE_SECONDS))
         hasty = replace(self, isolation=replace(self.isolation, settings=brief))
         if isolated:
-            return self._shrunk(start, symptom, hasty._fails_in_fresh_worker)
+            return _shrunk(start, symptom, seconds, hasty._fails_in_fresh_worker)
         with hasty.isolation.examiner() as examiner:
-            return self._shrunk(start, symptom, lambda x, s: self._fails_in(examiner, x[-1], s))
-
-    def _shrunk(
-        self,
-        start: list[Specimen],
-        symptom: Symptom,
-        fails: Callable[[list[Specimen], Symptom], bool],
-    ) -> list[Specimen]:
-        current = list(start)
-
-        def shrink_one(position: int, wanted: Symptom) -> None:
-            before, after = current[:position], current[position + 1 :]
-            current[position] = shrink(
-                current[position], lambda x: fails([*before, x, *after], wanted), self.deadline
-            )
-
-        loose = symptom.in_any_pattern()
-        for wanted in dict.fromkeys((symptom, symptom.anywhere())):
-            if wanted.pattern and len(current) == 1:
-                shrink_one(0, wanted)
-                if current[0].size <= _MOST_FOR_DIAGNOSIS:
-                    return current
-        for position in reversed(range(len(current))):
-            shrink_one(position, loose)
-        return current
+            return _shrunk(start, symptom, seconds, lambda x, s: self._fails_in(examiner, x[-1], s))
 
     def _fails_in_fresh_worker(self, specimens: list[Specimen], symptom: Symptom) -> bool:
         return self.confirmed(_tests(specimens, self.name), symptom) is not None
@@ -146,6 +122,31 @@ class _Search:
             if plan.rejected or trial.expected:
                 return symptom.shown_by(examiner.observe(trial, self.variant))
         return False
+
+
+def _shrunk(
+    start: list[Specimen],
+    symptom: Symptom,
+    seconds: float,
+    fails: Callable[[list[Specimen], Symptom], bool],
+) -> tuple[list[Specimen], bool]:
+    """The smallest found, and whether time ran out."""
+    current, deadline = list(start), time.monotonic() + seconds
+
+    def shrink_one(position: int, wanted: Symptom) -> None:
+        before, after = current[:position], current[position + 1 :]
+        current[position] = shrink(
+            current[position], lambda x: fails([*before, x, *after], wanted), deadline
+        )
+
+    loose = symptom.in_any_pattern()
+    for wanted in dict.fromkeys((symptom, symptom.anywhere(), loose)):
+        shrink_one(len(current) - 1, wanted)
+        if current[-1].size <= _MOST_FOR_DIAGNOSIS:
+            break
+    for position in range(len(current) - 1):
+        shrink_one(position, loose)
+    return current, time.monotonic() > deadline
 
 
 def _specimens(failure: Failure, seed: int) -> list[Specimen]:
