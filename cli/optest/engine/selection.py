@@ -47,7 +47,8 @@ class Selection:
         """The first thing wrong with each test that has an invalid case."""
         cases = self.cases
         if sample and len(cases) > _MOST_VALIDATED_TWICE:
-            cases = [*dict(reversed(cases)).items()][::-1] + [*dict(cases).items()]
+            first, last = dict(reversed(cases)), dict(cases)
+            cases = [(test, index) for test in last for index in (first[test], last[test])]
         errors: dict[Test, InputError] = {}
         for test, index in cases:
             try:
