@@ -10,11 +10,11 @@ _MOST_WITH_VALUES = 16
 
 
 class History:
-    """The latest cases, and the first of each operator, which sets whatever is set only once."""
+    """The latest cases, and the first of each kernel, which sets whatever is set only once."""
 
     def __init__(self) -> None:
         self._plans: dict[str, Plan] = {}
-        self._ops: set[str] = set()
+        self._kernels: set[tuple[str, str]] = set()
         self._filled: deque[str] = deque()
         self._with_values: deque[str] = deque()
 
@@ -22,8 +22,9 @@ class History:
         if plan.id in self._plans:
             return
         self._plans[plan.id] = plan
-        if plan.op.name not in self._ops and not plan.rejected:
-            self._ops.add(plan.op.name)
+        kernel = plan.op.name, plan.lead.dtype
+        if kernel not in self._kernels and not plan.rejected:
+            self._kernels.add(kernel)
             return
         has_values = any(source.values is not None for source in plan.inputs.values())
         queue = self._with_values if has_values else self._filled

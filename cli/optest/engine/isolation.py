@@ -47,8 +47,9 @@ class Isolation:
 
 
 def suspects(plan: Plan, earlier: Sequence[Plan]) -> tuple[list[Plan], list[Plan]]:
-    """The operator's latest valid case, and its first: what a kernel most often remembers."""
+    """The same kernel's latest valid case, and its first: what it most often remembers."""
     related = [other for other in earlier if other.op is plan.op and not other.rejected]
+    related = [other for other in related if other.lead.dtype == plan.lead.dtype] or related
     return related[-1:], related[:1]
 
 
