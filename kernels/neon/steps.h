@@ -1,0 +1,60 @@
+/* Quantised values as float32 steps from their zero point, eight at a time. */
+#ifndef NEON_STEPS_H
+#define NEON_STEPS_H
+
+#include "vector.h"
+
+enum { STEP_LANES = 8 };
+
+typedef float32x4x2_t steps;
+
+/* Flipping the top bit of a signed byte adds 128, so unsigned code serves every type. */
+typedef struct {
+    uint8_t flip, zero_point;
+} encoding;
+
+INLINE encoding encoding_of(const optest_tensor *tensor) {
+    const uint8_t flip = tensor->dtype == OPTEST_QASYMM8 ? 0 : 0x80;
+    return (encoding){flip, (uint8_t)(tensor->zero_point + flip)};
+}
+
+/* Loads one to eight bytes. */
+INLINE uint8x8_t load_some_bytes(const uint8_t *from, size_t lanes) {
+    if (lanes == STEP_LANES) return vld1_u8(from);
+    uint64_t bits = 0;
+    while (lanes--) bits = bits << 8 | from[lanes];
+    return vcreate_u8(bits);
+}
+
+INLINE void store_some_bytes(uint8_t *to, size_t lanes, uint8x8_t bytes) {
+    if (lanes == STEP_LANES) {
+        vst1_u8(to, bytes);
+        return;
+    }
+    for (size_t i = 0; i < lanes; i++, bytes = vext_u8(bytes, bytes, 1)) {
+        vst1_lane_u8(to + i, bytes, 0);
+    }
+}
+
+INLINE steps decode(uint8x8_t bytes, encoding e) {
+    const uint8x8_t flipped = veor_u8(bytes, vdup_n_u8(e.flip));
+    const int16x8_t centred = vreinterpretq_s16_u16(vsubl_u8(flipped, vdup_n_u8(e.zero_point)));
+    return (steps){{vcvtq_f32_s32(vmovl_s16(vget_low_s16(centred))),
+                    vcvtq_f32_s32(vmovl_s16(vget_high_s16(centred)))}};
+}
+
+/* Ties go to even. Adding 1.5 * 2^23 leaves the integer in the low bits, also on Armv7, which has
+ * no rounding conversion. */
+INLINE int16x4_t nearest_step(float32x4_t x) {
+    const float32x4_t rounded = vaddq_f32(clamp(x, -256, 256), vdupq_n_f32(0x1.8p23f));
+    return vmovn_s32(vreinterpretq_s32_f32(rounded));
+}
+
+/* Rounds and saturates. */
+INLINE uint8x8_t encode(steps x, encoding e) {
+    const int16x8_t centred = vcombine_s16(nearest_step(x.val[0]), nearest_step(x.val[1]));
+    const uint8x8_t flipped = vqmovun_s16(vaddq_s16(centred, vdupq_n_s16(e.zero_point)));
+    return veor_u8(flipped, vdup_n_u8(e.flip));
+}
+
+#endif

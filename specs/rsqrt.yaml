@@ -1,0 +1,120 @@
+op: rsqrt
+
+define:
+  floats: &floats [float32, float16]
+  quantised: &quantised
+    - {name: qasymm8, low: 0, middle: 128, high: 255, other: 117}
+    - {name: qasymm8_signed, low: -128, middle: 0, high: 127, other: -11}
+  # Every length to twice an unrolled NEON step, then around the steps of wider vectors.
+  lengths: &lengths [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22,
+    23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 48, 63, 64, 65, 129, 259]
+  few: &few [1, 3, 7, 8, 9, 16, 23, 33, 67, 131]
+
+tests:
+  - name: rsqrt_typed
+    matrix: {dtype: *floats}
+    inputs:
+      input: {dtype: $dtype, data: [0.25, 1, 2, 9, 100]}
+    outputs:
+      output: {data: [2, 1, 0.7071068, 0.3333333, 0.1]}
+
+  # Vector tails and shapes
+
+  - name: rsqrt_tails
+    matrix: {n: *lengths}
+    inputs:
+      input: {dtype: float32, shape: [$n], fill: &spread {kind: uniform, low: 0.01, high: 9}}
+
+  - name: rsqrt_tails_float16
+    matrix: {n: *few}
+    inputs:
+      input: {dtype: float16, shape: [$n], fill: *spread}
+
+  - name: rsqrt_shapes
+    matrix: {shape: [[3, 1], [2, 3, 5, 7], [2, 1, 3, 2, 5], [257, 257]]}
+    inputs:
+      input: {dtype: float32, shape: $shape, fill: *spread}
+
+  # Precision: every entry of an estimate's table, and both parities of the exponent
+
+  - name: rsqrt_sweep
+    matrix: {dtype: *floats}
+    inputs:
+      input: {dtype: $dtype, shape: [3072], fill: {kind: ramp, start: 1, step: 0.000977}}
+
+  - name: rsqrt_every_magnitude
+    matrix:
+      type: [{name: float32, low: -126, high: 126}, {name: float16, low: -24, high: 15}]
+    inputs:
+      input:
+        dtype: $type.name
+        shape: [1031]
+        fill: {kind: wide_range, min_exponent: $type.low, max_exponent: $type.high, signed: false}
+
+  # Special values
+
+  - name: rsqrt_special_values
+    matrix: {dtype: *floats, n: [9, 39]}
+    inputs:
+      input: {dtype: $dtype, shape: [$n], fill: {kind: special_values, every: 1}}
+
+  # A Newton step multiplies zero by infinity at both ends.
+  - name: rsqrt_typed_ends
+    matrix: {dtype: *floats}
+    inputs:
+      input: {dtype: $dtype, data: [0, inf, -1, 4, 0, inf, -inf]}
+    outputs:
+      output: {data: [inf, 0, nan, 0.5, inf, 0, nan]}
+
+  - name: rsqrt_one_nan
+    matrix: {dtype: *floats, at: [first, middle, last]}
+    inputs:
+      input: {dtype: $dtype, shape: [39], fill: {kind: outlier, value: nan, at: $at, low: 0.5}}
+
+  # Quantisation: every stored value, in a length that leaves a tail
+
+  - name: rsqrt_every_step
+    matrix:
+      type: *quantised
+      scale: [0.011, 0.07, 0.9]
+      zero: [{name: low, at: $type.low}, {name: middle, at: $type.middle}]
+    inputs:
+      input:
+        dtype: $type.name
+        shape: [279]
+        scale: $scale
+        zero_point: $zero.at
+        fill: &every_step {kind: ramp, start: $type.low, period: 256, shuffled: true}
+
+  - name: rsqrt_requantised
+    matrix: {type: *quantised, scale: [0.0031, 0.047]}
+    inputs:
+      input: {dtype: $type.name, shape: [279], scale: 0.019, zero_point: $type.middle, fill: *every_step}
+    outputs:
+      output: {scale: $scale, zero_point: $type.other}
+
+  - name: rsqrt_tails_quantised
+    matrix: {type: *quantised, n: [1, 7, 16, 31, 67]}
+    inputs:
+      input: {dtype: $type.name, shape: [$n], scale: 0.06, zero_point: $type.low, fill: uniform}
+
+  # Invalid cases
+
+  - name: rsqrt_bad_output
+    matrix:
+      fault:
+        - {name: shape, dtype: float32, shape: [2, 5]}
+        - {name: type, dtype: int32, shape: [2, 4]}
+    inputs:
+      input: {dtype: float32, shape: [2, 4], fill: uniform}
+    outputs:
+      output: {dtype: $fault.dtype, shape: $fault.shape}
+    rejected: true
+
+  # The full tier
+
+  - name: rsqrt_every_length
+    tier: full
+    matrix: {dtype: *floats, n: {from: 0, to: 140}}
+    inputs:
+      input: {dtype: $dtype, shape: [$n], fill: *spread}
