@@ -16,7 +16,10 @@ from optest.ops.signature import Expected
 
 
 def flush_reach(function: Callable[..., Array], arithmetic: Arithmetic, *operands: Array) -> Array:
-    """How far the result moves if any of the operands is read as zero where it is subnormal."""
+    """How far the result moves if any of the operands is read as zero where it is subnormal.
+
+    A rectifier that compares its first operand as zero may also pass it on unchanged.
+    """
     reach = np.zeros(())
     tiny = arithmetic.flushed_below
     if not tiny or not any(np.any(arithmetic.flush_error(x) > 0) for x in operands):
@@ -27,7 +30,7 @@ def flush_reach(function: Callable[..., Array], arithmetic: Arithmetic, *operand
         same = (moved == value) | (np.isnan(moved) & np.isnan(value))
         gap = np.nan_to_num(np.abs(moved - value), nan=np.inf, posinf=np.inf)
         reach = np.maximum(reach, np.where(same, 0, gap))
-    return reach
+    return np.asarray(reach + arithmetic.flush_error(operands[0]))
 
 
 def exp_error(argument: Array, arithmetic: Arithmetic) -> Array:
