@@ -58,6 +58,15 @@ def test_a_backend_that_needs_a_missing_feature_does_not_start(project):
     assert "mine needs sve2, which the CPU of the embedded launcher lacks" in done.stderr
 
 
+def test_an_undeclared_feature_is_named_by_its_crash(project):
+    body = "svst1(svwhilelt_b32(0, 1), (int *)out, svhadd_x(svptrue_b32(), svdup_s32(n), 7));"
+    sources = [{"path": "copy.c", "features": ["sve2"]}]
+    write_backend(project, body, "#include <arm_sve.h>", sources=sources)
+    done = project.run(write_spec(project), "--backend", "mine", "--launcher", "embedded")
+    assert done.outcomes == {"plain": "crash"}
+    assert "this launcher's CPU lacks sve2" in done.records["plain"]["message"]
+
+
 def test_armv7_is_not_for_the_embedded_emulator(project):
     flags = ("--backend", "neon", "--target", "armv7", "--launcher", "embedded")
     done = project.run(write_spec(project), *flags)

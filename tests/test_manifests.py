@@ -176,6 +176,12 @@ def test_cmake_builds_for_the_target(project, compiler):
     assert project.run(*flags).code == 1
 
 
+def test_a_kernel_may_be_registered_under_an_alias(project, run):
+    source = write_backend(project) / "copy.c"
+    source.write_text(source.read_text().replace('"mean"', '"ReduceMean"'))
+    assert run().outcomes == {"plain": "pass"}
+
+
 def test_an_option_is_not_shell_code(project, run):
     write_backend(project, COPY, options={"word": ""}, build='echo "$word" $word >"$backend/said"')
     assert run("--option", "word=$(touch owned);`id`").code == 0

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from optest import project
 from optest.backends.discovery import Definition, find_backend
 from optest.backends.reply import Identity
+from optest.backends.supports import EVERY
 from optest.backends.targets import (
     DEFAULT_VECTOR_LENGTHS,
     HOST_ARCHITECTURE,
@@ -78,6 +79,11 @@ class Backend:
         if self.target != "aarch64":
             return ""
         return " and ".join(name for name in features if name not in identity.features)
+
+    def ignores(self, op: str, identity: Identity) -> bool:
+        """It has no kernel for the operator and promises none, so a case needs no data."""
+        is_promised = not self.definition.supports.by_op.keys().isdisjoint((op, EVERY))
+        return identity.ops is not None and op not in identity.ops and not is_promised
 
     def info(self, identity: Identity) -> BackendInfo:
         return BackendInfo(
@@ -173,6 +179,7 @@ def _prepare_native(choice: BackendChoice, definition: Definition, notify: "Noti
         launcher.deploy(build(definition, toolchain, notify)),
         Arrangement(manifest.buffers.alignment, manifest.contract.overread_bytes),
         lengths,
+        manifest.target,
     )
     compiler = toolchain.version + " with sanitizers" * choice.sanitize
     return Backend(choice, definition, program, launcher.name, compiler)

@@ -9,6 +9,7 @@ from optest.backends.memory import Image, Placed
 from optest.backends.targets import FEATURES
 from optest.case import Case
 from optest.dtypes import STORAGE
+from optest.ops.registry import operator_named
 
 ANY_TYPE = 0
 TYPE_CODES = {name: code for code, name in enumerate(STORAGE, start=1)}
@@ -47,8 +48,16 @@ def read_hello(payload: bytearray) -> Hello:
     kernels: dict[tuple[str, int], list[Kernel]] = {}
     triples = zip(words[::3], words[1::3], words[2::3], strict=True)
     for number, (name, op, code) in enumerate(triples):
-        kernels.setdefault((op, int(code)), []).append(Kernel(number, name))
+        kernels.setdefault((_usual_name(op), int(code)), []).append(Kernel(number, name))
     return Hello(library, version, frozenset(features), kernels)
+
+
+def _usual_name(op: str) -> str:
+    """A kernel may be registered under an alias, or for an operator of another project."""
+    try:
+        return operator_named(op).name
+    except LookupError:
+        return op
 
 
 def describe_call(

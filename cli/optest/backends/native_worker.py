@@ -10,6 +10,7 @@ from optest.backends.memory import Arrangement, Image, never_written
 from optest.backends.process import START_SECONDS, Lost, Process, describe_signal
 from optest.backends.protocol import Frame
 from optest.backends.reply import Identity, Reply, Status
+from optest.backends.targets import FEATURES
 from optest.case import Case
 from optest.dtypes import Array
 from optest.errors import Unavailable
@@ -32,6 +33,7 @@ class NativeProgram:
     deployment: Deployment
     arrangement: Arrangement
     vector_lengths: tuple[int, ...] = ()
+    target: str = "host"
 
     @property
     def command(self) -> tuple[str, ...]:
@@ -54,6 +56,7 @@ class NativeWorker:
         self._program = program
         self._process: Process | None = None
         self._kernels: dict[tuple[str, int], list[messages.Kernel]] = {}
+        self._absent_features: list[str] = []
 
     def start(self) -> Identity:
         process, hello = self._spawn()
@@ -62,7 +65,8 @@ class NativeWorker:
                 names = " and ".join(kernel.name for kernel in kernels)
                 raise Unavailable(f"{names} are registered for the same type of {op}; keep one")
         lengths = [bits for bits in self._program.vector_lengths if _has_length(process, bits)]
-        return Identity(hello.library, hello.version, hello.features, tuple(lengths))
+        ops = frozenset(op for op, _ in hello.kernels)
+        return Identity(hello.library, hello.version, hello.features, tuple(lengths), ops)
 
     def call(self, case: Case, variant: Variant, timeout: float) -> Reply:
         def twice(process: Process, kernel: messages.Kernel) -> Reply:
@@ -124,7 +128,10 @@ class NativeWorker:
         if lost.status is Status.CRASH and (found := _SANITIZER_FINDING.search(printed)):
             finding = found[1] or f"UndefinedBehaviorSanitizer: {found[2]}"
             cause = f"{cause} ({finding})" if is_fault else finding
-        return Reply(lost.status, f"{cause}, in {kernel.name}", printed=printed)
+        cause += f", in {kernel.name}"
+        if cause.startswith(describe_signal(_ILLEGAL_INSTRUCTION)) and self._absent_features:
+            cause += f"; this launcher's CPU lacks {', '.join(self._absent_features)}"
+        return Reply(lost.status, cause, printed=printed)
 
     def _image(self, case: Case, variant: Variant, *, against_end: bool) -> Image:
         arrangement = replace(self._program.arrangement, buffers=variant.buffers)
@@ -141,6 +148,8 @@ class NativeWorker:
             raise Unavailable(f"{error}{deployment.advice}") from None
         process.take_printed()
         self._kernels = hello.kernels
+        if self._program.target == "aarch64":
+            self._absent_features = [name for name in FEATURES if name not in hello.features]
         return process, hello
 
 

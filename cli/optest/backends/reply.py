@@ -40,6 +40,8 @@ class Identity(Struct, frozen=True):
     features: frozenset[str] = frozenset()
     # Those of the wanted SVE lengths that the CPU has.
     vector_lengths: tuple[int, ...] = ()
+    # The operators that it has any kernel for. None if it must be asked case by case.
+    ops: frozenset[str] | None = None
 
 
 class Worker(Protocol):

@@ -25,7 +25,10 @@ def aligned(ours: BackendChoice, theirs: BackendChoice) -> tuple[BackendChoice, 
     if any(manifest.python for manifest in manifests):
         return ours, theirs
     target = ours.target or next((m.target for m in manifests if m.target != "host"), "host")
-    pair = [replace(ours, target=target), replace(theirs, target=target, launcher=ours.launcher)]
+    # Times from two machines say nothing, so a board in the first manifest serves both.
+    board = manifests[0].launcher if (manifests[0].launcher or "").startswith("ssh://") else None
+    launcher = ours.launcher or board
+    pair = [replace(ours, target=target), replace(theirs, target=target, launcher=launcher)]
     scalable = [is_scalable(find_backend(choice.backend, target)) for choice in pair]
     if not any(scalable):
         return pair[0], pair[1]
