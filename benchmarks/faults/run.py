@@ -124,6 +124,8 @@ def _title(family: Family, patch: Patch) -> str:
 
 
 def _is_chosen(family: Family, patch: Patch, options: argparse.Namespace) -> bool:
+    if options.op and set(options.op).isdisjoint(family.ops):
+        return False
     words = f"{_title(family, patch)} {patch.fault or 'sound'}"
     wanted = (patch.quick or not options.quick) and (patch.fault or options.seeds)
     return bool(wanted) and all(word in words for word in options.k)
@@ -133,6 +135,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="the subset that CI runs, one seed")
     parser.add_argument("-k", action="append", default=[], help="in the operator, name or class")
+    parser.add_argument("--op", action="append", help="only families with one of these operators")
     parser.add_argument("--seed", type=int, default=0, help="the faults' seed, and the first")
     parser.add_argument("--seeds", type=int, help="for each sound variant (default: 50)")
     parser.add_argument("--launcher", help="as for optest run")

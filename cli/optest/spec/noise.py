@@ -43,7 +43,7 @@ class Noise:
         return self.integers(count, 0, length - 1).astype(np.intp)
 
     def signs(self, count: int) -> Array:
-        return 2 * self.integers(count, 0, 1) - 1
+        return np.where(self.integers(count, 0, 1), 1.0, -1.0)
 
     def order(self, count: int) -> Array:
         """A permutation."""
