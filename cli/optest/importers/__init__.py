@@ -1,0 +1,1 @@
+"""Turns other suites and models into specs."""

@@ -1,0 +1,87 @@
+"""One call of an operator, as every importer describes it, and the test that it becomes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from optest.case import TensorInfo
+from optest.dtypes import Array
+from optest.files.validation import Invalid
+from optest.spec.plan import Plan, plan_of
+from optest.spec.writer import described
+
+
+class Unfit(Exception):
+    """Why something cannot be imported."""
+
+
+@dataclass(frozen=True)
+class Operand:
+    info: TensorInfo
+    # Stored values. An input without them has a fill; an output without them is not compared.
+    data: Array | None = None
+    fill: Mapping[str, Any] | None = None
+
+    def reshaped(self, shape: Sequence[int]) -> "Operand":
+        data = None if self.data is None else self.data.reshape(shape)
+        return self._moved(data, shape=tuple(shape))
+
+    def transposed(self, *order: int) -> "Operand":
+        return self._moved(
+            None if self.data is None else self.data.transpose(order),
+            shape=tuple(self.info.shape[axis] for axis in order),
+            channel_axis=order.index(self.info.channel_axis) if self.info.channel_scales else 0,
+        )
+
+    def _moved(self, data: Array | None, **changes: Any) -> "Operand":
+        return replace(self, data=data, info=self.info.like(constant=self.info.constant, **changes))
+
+
+@dataclass(frozen=True)
+class Layer:
+    op: str
+    # None stands for an absent optional input.
+    inputs: Mapping[str, Operand | None]
+    outputs: Mapping[str, Operand]
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+
+
+def as_test(layer: Layer, *, any_shape: bool = False, **keys: Any) -> dict[str, Any]:
+    """A test, all but its name. Raises Unfit if the loader would not accept it.
+
+    With `any_shape`, an output may be declared with any shape of the right size.
+    """
+    inputs = {name: operand for name, operand in layer.inputs.items() if operand}
+    outline = {
+        "name": "imported",
+        "op": layer.op,
+        "inputs": {
+            key: described(item.info) | {"fill": "constant"} for key, item in inputs.items()
+        },
+        "attrs": dict(layer.attrs),
+        "outputs": {name: described(operand.info) for name, operand in layer.outputs.items()},
+        **keys,
+    }
+    outputs = dict(layer.outputs)
+    if any_shape and not keys.get("rejected"):
+        for name, info in _plan(outline | {"outputs": {}}).outputs.items():
+            if name in outputs and outputs[name].info.size == info.size:
+                outputs[name] = outputs[name].reshaped(info.shape)
+        outline["outputs"] = {name: described(operand.info) for name, operand in outputs.items()}
+    _plan(outline)
+    return outline | {"inputs": _written(inputs), "outputs": _written(outputs)}
+
+
+def _plan(test: Mapping[str, Any]) -> Plan:
+    try:
+        return plan_of(test)
+    except Invalid as invalid:
+        raise Unfit(str(invalid).partition("; add `rejected")[0]) from None
+
+
+def _written(operands: Mapping[str, Operand]) -> dict[str, Any]:
+    return {
+        name: described(operand.info)
+        | ({"fill": operand.fill} if operand.data is None else {"data": operand.data})
+        for name, operand in operands.items()
+    }

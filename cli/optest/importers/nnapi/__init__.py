@@ -1,0 +1,1 @@
+"""The `*.mod.py` specs of nnfw and of Android's NNAPI."""
