@@ -9,28 +9,18 @@ import numpy as np
 from optest.case import MAX_RANK, Case, TensorInfo
 from optest.contract import Contract
 from optest.dtypes import ASYMMETRIC, FLOATS
+from optest.ops.axes import checked_axes, reduced_shape
 from optest.ops.drawing import draw_quantisation, draw_shape, draw_tensor
 from optest.ops.rounding import arithmetic_for, exact_where_special
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
 
 
-def _reduced_axes(attrs: Attrs, rank: int) -> tuple[int, ...]:
-    for axis in attrs["axes"]:
-        require(-rank <= axis < rank, f"axis {axis} is out of range for rank {rank}")
-    return tuple(sorted({axis % rank for axis in attrs["axes"]}))
-
-
 def _infer(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
     x = inputs["input"]
     require(x.rank <= MAX_RANK, f"input needs rank {MAX_RANK} or less, not {x.rank}")
-    axes = _reduced_axes(attrs, x.rank)
+    axes = checked_axes(attrs["axes"], x.rank)
     require(all(x.shape[axis] for axis in axes), "an axis of length 0 has no mean")
-    shape = tuple(
-        1 if axis in axes else length
-        for axis, length in enumerate(x.shape)
-        if attrs["keep_dims"] or axis not in axes
-    )
-    return {"output": x.like(shape=shape)}
+    return {"output": x.like(shape=reduced_shape(x.shape, axes, attrs["keep_dims"]))}
 
 
 def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
@@ -45,7 +35,7 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     """
     tensor, output = case.inputs["input"], case.outputs["output"]
     arithmetic = arithmetic_for(tensor.dtype, contract)
-    x, axes = tensor.real(), _reduced_axes(case.attrs, tensor.rank)
+    x, axes = tensor.real(), checked_axes(case.attrs["axes"], tensor.rank)
     n = math.prod(x.shape[axis] for axis in axes)
     total = np.reshape(x.sum(axes), output.shape)
     magnitude = np.reshape(np.abs(x).sum(axes), output.shape)
