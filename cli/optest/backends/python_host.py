@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -63,12 +63,22 @@ def _load(file: Path, options: dict[str, str]) -> tuple[Run | None, Hello]:
         if not callable(getattr(module, "run", None)):
             raise Unavailable(f"{project.shown(file)} must define a function `run(case)`")
         said = (module.setup(options) if hasattr(module, "setup") else None) or {}
-        return module.run, Hello(str(said.get("library", "")), str(said.get("version", "")))
+        library, version = str(said.get("library", "")), str(said.get("version", ""))
+        return module.run, Hello(library, version, ops=_operators(said.get("ops")))
     except Unavailable as error:
         return None, Hello(failure=str(error))
     except Exception as error:
         line, cause = describe_exception(error, file)
         return None, Hello(failure=f"cannot load {project.shown(file)}:{line or 1}: {cause}")
+
+
+def _operators(names: Iterable[str] | None) -> frozenset[str] | None:
+    """Raises LookupError, so that a misspelt name cannot keep cases from running."""
+    if names is None:
+        return None
+    from optest.ops.registry import operator_named
+
+    return frozenset(operator_named(name).name for name in names)
 
 
 def _answer(run: Run, request: Request, file: Path) -> Answer:

@@ -18,6 +18,8 @@ class Hello(Struct):
     version: str = ""
     # Why the backend cannot be used.
     failure: str = ""
+    # The operators that it has, if it says.
+    ops: frozenset[str] | None = None
 
 
 class Request(Struct, array_like=True):

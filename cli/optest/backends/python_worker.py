@@ -51,7 +51,7 @@ class PythonWorker:
 
     def start(self) -> Identity:
         hello = self._spawn()[1]
-        return Identity(hello.library, hello.version)
+        return Identity(hello.library, hello.version, ops=hello.ops)
 
     def call(self, case: Case, variant: Variant, timeout: float) -> Reply:
         return self.measure(case, variant, 0, timeout)
