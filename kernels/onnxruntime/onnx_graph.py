@@ -1,0 +1,152 @@
+"""Builds the ONNX model of one case, as a converter would.
+
+NHWC goes through Transpose nodes, a fused activation is a Clip, and a quantised operator stands
+between DequantizeLinear and QuantizeLinear, which ONNX Runtime fuses into its integer kernels.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+
+import optest
+
+OPSET = 23
+IR_VERSION = 11
+
+STORAGE: dict[str, Any] = {
+    "float32": np.float32,
+    "float16": np.float16,
+    "int32": np.int32,
+    "bool": np.bool_,
+    "qasymm8": np.uint8,
+    "qasymm8_signed": np.int8,
+    "qsymm8_per_channel": np.int8,
+}
+
+
+def need(condition: object, what: str) -> None:
+    """For what ONNX cannot say, whether or not the case is valid."""
+    if not condition:
+        raise optest.Unsupported(f"ONNX cannot express {what}")
+
+
+def is_quantised(tensor: optest.TensorInfo) -> bool:
+    return tensor.dtype.startswith("q")
+
+
+def scales_of(tensor: optest.TensorInfo) -> NDArray[np.float32]:
+    return np.asarray(tensor.channel_scales or tensor.scale, np.float32)
+
+
+class Graph:
+    def __init__(self, case: optest.Case) -> None:
+        self.case, self.attrs = case, case.attrs
+        self.lead = next(iter(case.inputs.values()))
+        self.feeds: dict[str, NDArray[Any]] = {}
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+
+    def node(self, op: str, *inputs: str, **attributes: Any) -> str:
+        output = f"{op}_{len(self._nodes)}"
+        self._nodes.append(helper.make_node(op, inputs, [output], **attributes))
+        return output
+
+    def constant(self, values: Any, dtype: Any = np.int64) -> str:
+        name = f"constant_{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(values, dtype), name))
+        return name
+
+    def number(self, values: Any) -> str:
+        """A constant of the type in which the operator works."""
+        dtype = "float32" if is_quantised(self.lead) else self.lead.dtype
+        return self.constant(values, STORAGE[dtype])
+
+    def tensor(self, name: str) -> optest.Tensor:
+        need(name in self.case.inputs, f"this operator without {name}")
+        return self.case.inputs[name]
+
+    def stored(self, name: str, data: NDArray[Any] | None = None) -> str:
+        """An input as it is stored, or `data` in its place."""
+        tensor = self.tensor(name)
+        data = tensor.data if data is None else data
+        if tensor.constant:
+            return self.constant(data, data.dtype)
+        self.feeds[name] = data.copy()
+        return name
+
+    def real(self, name: str, axes: tuple[int, ...] | None = None) -> str:
+        """An input, dequantised if need be, with its axes in another order if they are given."""
+        tensor = self.tensor(name)
+        is_weights = name in ("filter", "weights") and self.lead.dtype == "float32"
+        same_kind = is_quantised(tensor) == is_quantised(self.lead)
+        need(same_kind or is_weights, "quantised beside other inputs")
+        need(axes is None or len(axes) == tensor.rank, f"{name} of rank {tensor.rank}")
+        value = self.stored(name, tensor.data.transpose(axes) if axes else None)
+        if not is_quantised(tensor):
+            return value
+        axis = axes.index(tensor.channel_axis) if axes else tensor.channel_axis
+        return self.node("DequantizeLinear", value, *self.quantisation(tensor), axis=axis)
+
+    def optional(self, name: str, default: Any) -> str:
+        return self.real(name) if name in self.case.inputs else self.number(default)
+
+    def quantisation(self, tensor: optest.TensorInfo) -> tuple[str, str]:
+        scale = scales_of(tensor)
+        zero_point = np.full(scale.shape, tensor.zero_point)
+        return self.constant(scale, np.float32), self.constant(zero_point, STORAGE[tensor.dtype])
+
+    def channels_first(self, name: str = "input") -> tuple[str, tuple[int, ...]]:
+        """An input in ONNX's layout, and its shape there."""
+        shape = self.tensor(name).shape
+        if self.attrs["layout"] == "nchw" or len(shape) < 3:
+            return self.real(name), shape
+        order = (0, len(shape) - 1, *range(1, len(shape) - 1))
+        return self.real(name, order), tuple(shape[axis] for axis in order)
+
+    def activated(self, value: str) -> str:
+        limits = self.attrs["activation"]
+        if limits == (-math.inf, math.inf):
+            return value
+        if limits == (0, math.inf):
+            return self.node("Relu", value)
+        if self.lead.dtype == "int32":
+            limits = np.clip([np.ceil(limits[0]), np.floor(limits[1])], -(2**31), 2**31 - 1)
+        return self.node("Clip", value, *map(self.number, limits))
+
+    def result(self, value: str) -> str:
+        """The value, quantised if the inputs were."""
+        if not is_quantised(self.lead):
+            return value
+        output = self.case.outputs["output"]
+        need(output.dtype == self.lead.dtype, "a quantised operator that changes the type")
+        return self.node("QuantizeLinear", value, *self.quantisation(output))
+
+    def in_layout(self, value: str) -> str:
+        """The result of an operator that took `channels_first`."""
+        value, rank = self.result(value), self.lead.rank
+        if self.attrs["layout"] == "nchw" or rank < 3:
+            return value
+        return self.node("Transpose", value, perm=(0, *range(2, rank), 1))
+
+    def model(self, outputs: list[str]) -> bytes:
+        for value, name in zip(outputs, self.case.outputs, strict=True):
+            self._nodes.append(helper.make_node("Identity", [value], [name]))
+        graph = helper.make_graph(
+            self._nodes,
+            "case",
+            [_declared(name, data.dtype, data.shape) for name, data in self.feeds.items()],
+            [_declared(name, STORAGE[out.dtype], None) for name, out in self.case.outputs.items()],
+            self._constants,
+        )
+        opsets = [helper.make_opsetid("", OPSET)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
+        return bytes(model.SerializeToString())
+
+
+def _declared(name: str, dtype: Any, shape: tuple[int, ...] | None) -> onnx.ValueInfoProto:
+    element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    return helper.make_tensor_value_info(name, element, shape)

@@ -1,0 +1,75 @@
+"""Runs each case as a small model in ONNX Runtime."""
+
+from typing import Any
+
+import numpy as np
+
+import optest
+
+try:
+    import onnxruntime
+    from onnx_graph import STORAGE, Graph
+    from onnx_layers import LAYERS
+    from onnx_pointwise import POINTWISE
+    from onnxruntime.capi import onnxruntime_pybind11_state as errors
+except ModuleNotFoundError as missing:
+    raise optest.Unavailable(
+        f"{missing.name} is not installed; in optest's checkout, run: pip install '.[onnxruntime]'"
+    ) from None
+
+_BUILDERS = LAYERS | POINTWISE
+_REFUSALS = (errors.Fail, errors.InvalidArgument, errors.InvalidGraph, errors.RuntimeException)
+
+_options = onnxruntime.SessionOptions()
+_providers: list[str] = []
+
+
+def setup(options: dict[str, str]) -> dict[str, str]:
+    provider, available = options["provider"], onnxruntime.get_available_providers()
+    named = [name for name in available if name.lower() in _spellings(provider)]
+    if not named:
+        raise optest.Unavailable(f"this onnxruntime has {', '.join(available)}, not {provider}")
+    _providers[:] = named
+    _options.intra_op_num_threads = 1
+    _options.log_severity_level = 4
+    # As its documentation asks on x86 without VNNI, where 8-bit products otherwise saturate.
+    _options.add_session_config_entry("session.x64quantprecision", "1")
+    if named != ["CPUExecutionProvider"]:
+        # A node that the provider leaves to the CPU must not count as its pass.
+        _options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    return {"library": f"onnxruntime {named[0]}", "version": onnxruntime.__version__}
+
+
+def run(case: optest.Case) -> dict[str, Any]:
+    if case.op not in _BUILDERS:
+        raise optest.Unsupported(f"ONNX has no operator like {case.op}")
+    graph = Graph(case)
+    values = _BUILDERS[case.op](graph)
+    model = graph.model([values] if isinstance(values, str) else values)
+    try:
+        return _execute(model, graph.feeds, case)
+    except errors.NotImplemented as error:
+        raise optest.Unsupported(str(error)) from None
+    except (*_REFUSALS, RuntimeError) as error:
+        is_lacking = "NOT_IMPLEMENTED" in str(error) or "fallback to CPU EP" in str(error)
+        raise (optest.Unsupported if is_lacking else optest.Rejected)(str(error)) from None
+
+
+def _execute(model: bytes, feeds: dict[str, Any], case: optest.Case) -> dict[str, Any]:
+    session = onnxruntime.InferenceSession(model, _options, _providers, enable_fallback=False)
+    binding = session.io_binding()
+    for name, data in feeds.items():
+        binding.bind_ortvalue_input(name, onnxruntime.OrtValue.ortvalue_from_numpy(data))
+    # Given its output buffers, the library is the one to refuse a wrong shape.
+    outputs = {
+        name: np.full(info.shape, 123, STORAGE[info.dtype]) for name, info in case.outputs.items()
+    }
+    for name, array in outputs.items():
+        binding.bind_output(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
+    with optest.measured():
+        session.run_with_iobinding(binding)
+    return outputs
+
+
+def _spellings(provider: str) -> tuple[str, str]:
+    return provider.lower(), f"{provider.lower()}executionprovider"
