@@ -5,6 +5,7 @@ define:
   # Every length to twice an unrolled NEON step, then around the steps of wider vectors.
   lengths: &lengths [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22,
     23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 48, 63, 64, 65, 129, 259]
+  more: &more [0, 36, 40, 47, 49, 66, 95, 96, 97, 127, 128, 200, 255, 256, 257, 391, 515, 1031]
 
 tests:
   - name: div_typed
@@ -145,9 +146,9 @@ tests:
 
   # The full tier
 
-  - name: div_every_length
+  - name: div_more_lengths
     tier: full
-    matrix: {type: *broadcast_types, form: *forms, n: {from: 0, to: 70}}
+    matrix: {type: *broadcast_types, form: *forms, n: *more}
     inputs:
       lhs: {dtype: $type.name, shape: $form.lhs, scale: $type.scale, zero_point: $type.zero, fill: uniform}
       rhs: {shape: $form.rhs, fill: uniform}

@@ -1,6 +1,7 @@
 op: transpose
 
 define:
+  more: &more [0, 36, 40, 47, 49, 66, 95, 96, 97, 127, 128, 200, 255, 256, 257, 391, 515, 1031]
   types: &types
     - {name: float32, scale: null, zero: null}
     - {name: float16, scale: null, zero: null}
@@ -81,9 +82,9 @@ tests:
 
   # The full tier
 
-  - name: transpose_every_length
+  - name: transpose_more_lengths
     tier: full
-    matrix: {type: *types, n: {from: 0, to: 70}, perm: [[0, 2, 1], [1, 0, 2]]}
+    matrix: {type: *types, n: *more, perm: [[0, 2, 1], [1, 0, 2]]}
     inputs:
-      input: {<<: *tensor, shape: [19, $n, $n]}
+      input: {<<: *tensor, shape: [19, $n, 37]}
     attrs: {perm: $perm}

@@ -160,9 +160,9 @@ INLINE optest_status quantised_binary(optest_call *call, operation op) {
         const uint8_t *rhs = (const uint8_t *)args.rhs->data + args.rows.b;
         for (size_t i = 0; i < row.length; i += STEP_LANES) {
             const size_t lanes = min_size(row.length - i, STEP_LANES);
-            const uint8x8_t a = row.a ? load_some_bytes(lhs + i, lanes) : vld1_dup_u8(lhs);
-            const uint8x8_t b = row.b ? load_some_bytes(rhs + i, lanes) : vld1_dup_u8(rhs);
-            store_some_bytes(output + i, lanes, apply_to_bytes(op, a, b, r));
+            const uint8x8_t a = row.a ? load_byte_lanes(lhs + i, lanes) : vld1_dup_u8(lhs);
+            const uint8x8_t b = row.b ? load_byte_lanes(rhs + i, lanes) : vld1_dup_u8(rhs);
+            store_byte_lanes(output + i, lanes, apply_to_bytes(op, a, b, r));
         }
         output += row.length;
     } while (advance(&args.rows));

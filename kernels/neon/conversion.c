@@ -31,7 +31,7 @@ OPTEST_KERNEL(quantize_f32, "quantize", OPTEST_FLOAT32) {
     for (size_t i = 0, count = input->count; i < count; i += STEP_LANES) {
         const size_t lanes = min_size(count - i, STEP_LANES);
         const steps x = multiply(load_floats(from + i, lanes), inverse_scale);
-        store_some_bytes(to + i, lanes, encode(x, e));
+        store_byte_lanes(to + i, lanes, encode(x, e));
     }
     return OPTEST_OK;
 }
@@ -47,7 +47,7 @@ static void dequantize_run(const optest_tensor *input, const optest_tensor *outp
     for (size_t i = 0; i < count; i += STEP_LANES) {
         const size_t lanes = min_size(count - i, STEP_LANES);
         const steps scale = one_each ? load_floats(scales + i, lanes) : shared;
-        const steps x = multiply(decode(load_some_bytes(from + i, lanes), e), scale);
+        const steps x = multiply(decode(load_byte_lanes(from + i, lanes), e), scale);
         store_lanes(to, start + i, min_size(lanes, LANES), x.val[0], type);
         if (lanes > LANES) store_lanes(to, start + i + LANES, lanes - LANES, x.val[1], type);
     }

@@ -2,9 +2,9 @@
 #ifndef NEON_STEPS_H
 #define NEON_STEPS_H
 
-#include "vector.h"
+#include "integer_sums.h"
 
-enum { STEP_LANES = 8 };
+enum { STEP_LANES = SUM_LANES };
 
 typedef float32x4x2_t steps;
 
@@ -18,27 +18,9 @@ INLINE encoding encoding_of(const optest_tensor *tensor) {
     return (encoding){flip, (uint8_t)(tensor->zero_point + flip)};
 }
 
-/* Loads one to eight bytes. */
-INLINE uint8x8_t load_some_bytes(const uint8_t *from, size_t lanes) {
-    if (lanes == STEP_LANES) return vld1_u8(from);
-    uint64_t bits = 0;
-    while (lanes--) bits = bits << 8 | from[lanes];
-    return vcreate_u8(bits);
-}
-
-INLINE void store_some_bytes(uint8_t *to, size_t lanes, uint8x8_t bytes) {
-    if (lanes == STEP_LANES) {
-        vst1_u8(to, bytes);
-        return;
-    }
-    for (size_t i = 0; i < lanes; i++, bytes = vext_u8(bytes, bytes, 1)) {
-        vst1_lane_u8(to + i, bytes, 0);
-    }
-}
-
 INLINE steps decode(uint8x8_t bytes, encoding e) {
     const uint8x8_t flipped = veor_u8(bytes, vdup_n_u8(e.flip));
-    const int16x8_t centred = vreinterpretq_s16_u16(vsubl_u8(flipped, vdup_n_u8(e.zero_point)));
+    const int16x8_t centred = centre(flipped, e.zero_point);
     return (steps){{vcvtq_f32_s32(vmovl_s16(vget_low_s16(centred))),
                     vcvtq_f32_s32(vmovl_s16(vget_high_s16(centred)))}};
 }

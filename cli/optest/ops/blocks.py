@@ -74,25 +74,30 @@ _ATTRS = {
     ),
 }
 
-SPACE_TO_DEPTH = Operator(
-    name="space_to_depth",
-    summary="each block of pixels becomes one pixel with block_size² times the channels",
-    inputs=(Input("input", "Rank 4. Height and width are multiples of block_size."),),
-    attrs=_ATTRS,
-    dtypes=MOVABLE,
-    infer=partial(_infer, to_depth=True),
-    reference=partial(_reference, to_depth=True),
-    draw=partial(_draw, to_depth=True),
-    aliases=("spacetodepth",),
+
+def _operator(name: str, summary: str, rule: str, *, to_depth: bool) -> Operator:
+    return Operator(
+        name=name,
+        summary=summary,
+        inputs=(Input("input", f"Rank 4. {rule}"),),
+        attrs=_ATTRS,
+        dtypes=MOVABLE,
+        infer=partial(_infer, to_depth=to_depth),
+        reference=partial(_reference, to_depth=to_depth),
+        draw=partial(_draw, to_depth=to_depth),
+        aliases=(name.replace("_", ""),),
+    )
+
+
+SPACE_TO_DEPTH = _operator(
+    "space_to_depth",
+    "each block of pixels becomes one pixel with block_size² times the channels",
+    "Height and width are multiples of block_size.",
+    to_depth=True,
 )
-DEPTH_TO_SPACE = Operator(
-    name="depth_to_space",
-    summary="the inverse of space_to_depth",
-    inputs=(Input("input", "Rank 4. The channels are a multiple of block_size²."),),
-    attrs=_ATTRS,
-    dtypes=MOVABLE,
-    infer=partial(_infer, to_depth=False),
-    reference=partial(_reference, to_depth=False),
-    draw=partial(_draw, to_depth=False),
-    aliases=("depthtospace",),
+DEPTH_TO_SPACE = _operator(
+    "depth_to_space",
+    "the inverse of space_to_depth",
+    "The channels are a multiple of block_size².",
+    to_depth=False,
 )
