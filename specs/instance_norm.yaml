@@ -205,6 +205,16 @@ tests:
         fill: {kind: large_offset, offset: $data.offset, spread: $data.spread}
     attrs: {layout: $layout}
 
+  # The bound grows with n, so the offset is as large as leaves the variance some meaning.
+  - name: instance_norm_offset_longer
+    matrix: {layout: *layouts}
+    inputs:
+      input:
+        dtype: float32
+        shape: {n: 1, h: 65, w: 65, c: 9}
+        fill: {kind: large_offset, offset: 4000, spread: 3}
+    attrs: {layout: $layout}
+
   - name: instance_norm_constant_planes
     matrix: {dtype: *floats, layout: *planes, w: [1, 7, 35]}
     inputs:

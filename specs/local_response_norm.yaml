@@ -201,6 +201,20 @@ tests:
         fill: {kind: outlier, axes: $window.axes}
     attrs: {<<: *strong, mode: $window.mode, size: 11, layout: $window.layout}
 
+  - name: local_response_norm_outlier_wider_window
+    matrix:
+      window:
+        - {name: cross_map_nhwc, mode: cross_map, layout: nhwc, w: 3, c: 67, axes: [3]}
+        - {name: cross_map_nchw, mode: cross_map, layout: nchw, w: 5, c: 67, axes: [1]}
+        - {name: in_map_1d_nhwc, mode: in_map_1d, layout: nhwc, w: 67, c: 5, axes: [2]}
+        - {name: in_map_1d_nchw, mode: in_map_1d, layout: nchw, w: 67, c: 3, axes: [3]}
+    inputs:
+      input:
+        dtype: float32
+        shape: {n: 1, h: 1, w: $window.w, c: $window.c}
+        fill: {kind: outlier, axes: $window.axes}
+    attrs: {<<: *strong, mode: $window.mode, size: 35, layout: $window.layout}
+
   # Narrow accumulators and counters
 
   - name: local_response_norm_large_values

@@ -104,6 +104,13 @@ tests:
       input: {dtype: $dtype, shape: $along.shape, fill: {kind: heavy_tail, axes: $along.axes}}
     attrs: {axes: $along.axes}
 
+  # Among zeros one element counts, however long the sum.
+  - name: mean_lone_element
+    matrix: {dtype: *floats, along: *long_directions, n: [8199], at: [first, last]}
+    inputs:
+      input: {dtype: $dtype, shape: $along.shape, fill: {kind: impulse, at: $at, axes: $along.axes}}
+    attrs: {axes: $along.axes}
+
   # One element in a long sum is less than a step, unless the output's steps are far finer.
   - name: mean_last_element_quantised
     matrix: {type: *quantised, along: *long_directions, n: [131, 257, 515, 1031]}
@@ -261,6 +268,7 @@ tests:
       path:
         - {name: rows, shape: [96, 263], axes: [1]}
         - {name: columns, shape: [263, 96], axes: [0]}
+        - {name: longer_rows, shape: [96, 1031], axes: [1]}
     inputs:
       input: {dtype: $type.name, shape: $path.shape, scale: 1, zero_point: $type.middle, fill: uniform}
     attrs: {axes: $path.axes}
@@ -312,7 +320,7 @@ tests:
         - {name: columns, shape: [3, 67], axes: [0]}
         - {name: nothing, shape: [67], axes: []}
         - {name: unit_axis, shape: [67, 1], axes: [1]}
-      scale: [2e-7, 0.0001, 0.00098, 0.02]
+      scale: [2e-7, 0.0001, 0.00098, 0.000991, 0.02]
     inputs:
       input: {dtype: $type.name, shape: $along.shape, scale: 0.001, zero_point: $type.middle, fill: uniform}
     attrs: {axes: $along.axes}
