@@ -1,7 +1,8 @@
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -65,6 +66,79 @@ def nnapi(sources: Sequence[Path], folder: Path, names: str, timeout: float, mem
 
     limits = Limits(timeout, memory)
     _finish(import_nnapi(sources, limits, android_names=names == "android"), folder, "case")
+
+
+@command.command()
+@click.argument(
+    "sources",
+    metavar="[SOURCE]...",
+    nargs=-1,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+)
+@_out
+def onnx(sources: Sequence[Path], folder: Path) -> None:
+    """Import ONNX's node tests for optest's operators.
+
+    A SOURCE is a folder with model.onnx and test_data_set_N, or a folder of those. Without any,
+    the tests are those of the installed onnx package.
+    """
+    from optest.importers import packages
+
+    packages.load("onnx", "onnx")
+    from optest.importers.onnx.suite import import_onnx
+
+    _finish(import_onnx(sources), folder, "case")
+
+
+def _lengths(ctx: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, Any]:
+    is_shape = option.name == "shapes"
+    pattern = r"(.+)=(\d{1,9}(?:[x,]\d{1,9})*)" if is_shape else r"(.+)=(\d{1,9})"
+    parsed = {}
+    for text in given:
+        if not (found := re.fullmatch(pattern, text)):
+            raise click.BadParameter(f"{text!r} is not of the form {option.metavar}")
+        numbers = [int(number) for number in re.split("[x,]", found[2])]
+        parsed[found[1]] = numbers if is_shape else numbers[0]
+    return parsed
+
+
+@command.command()
+@click.argument(
+    "files",
+    metavar="FILE...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+)
+@_out
+@click.option(
+    "--shape",
+    "shapes",
+    multiple=True,
+    callback=_lengths,
+    metavar="INPUT=1x224x224x3",
+    help="The shape of a dynamic input.",
+)
+@click.option(
+    "--dim",
+    "dimensions",
+    multiple=True,
+    callback=_lengths,
+    metavar="NAME=N",
+    help="The length of a named dimension. By default a batch is 1, and any other is 64.",
+)
+def model(
+    files: Sequence[Path], folder: Path, shapes: dict[str, list[int]], dimensions: dict[str, int]
+) -> None:
+    """Make a test of each distinct layer of an .onnx, .tflite or .circle model.
+
+    Each has the layer's shapes, attributes, quantisation and weights. Large tensors go in .npy
+    files beside model_<name>.yaml.
+    """
+    from optest.importers.model import import_model
+    from optest.importers.shapes import Lengths
+
+    _finish([import_model(path, Lengths(shapes, dimensions)) for path in files], folder, "layer")
 
 
 def _finish(harvests: Sequence["Harvest"], folder: Path, noun: str) -> None:

@@ -48,7 +48,7 @@ def write_folder(harvests: Sequence[Harvest], folder: Path) -> Written:
         owners[wanted] = number
     for harvest, path in zip(harvests, written.files, strict=True):
         tests = [draft.test | {"name": names[id(draft)]} for draft in harvest.drafts]
-        comment = "\n".join([_header(harvest), *harvest.notes])
+        comment = "\n".join([_header(harvest), *harvest.notes, *harvest.legend])
         before = _arrays_of(path)
         write_spec(path, tests, comment=comment, most_typed=_most_typed(harvest.drafts))
         for stale in before - _arrays_of(path):

@@ -35,6 +35,8 @@ class Harvest:
     failures: list[str] = field(default_factory=list)
     # For the spec's opening comment and the summary.
     notes: list[str] = field(default_factory=list)
+    # For the opening comment alone.
+    legend: list[str] = field(default_factory=list)
 
 
 def origin_of(path: Path) -> str:

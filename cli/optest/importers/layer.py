@@ -1,10 +1,13 @@
 """One call of an operator, as every importer describes it, and the test that it becomes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from optest.case import TensorInfo
+from msgspec import structs
+
+from optest.case import Case, TensorInfo
 from optest.dtypes import Array
 from optest.files.validation import Invalid
 from optest.spec.plan import Plan, plan_of
@@ -20,21 +23,22 @@ class Operand:
     info: TensorInfo
     # Stored values. An input without them has a fill; an output without them is not compared.
     data: Array | None = None
-    fill: Mapping[str, Any] | None = None
+    fill: Mapping[str, Any] | str | None = None
 
     def reshaped(self, shape: Sequence[int]) -> "Operand":
         data = None if self.data is None else self.data.reshape(shape)
-        return self._moved(data, shape=tuple(shape))
+        return self.changed(data, shape=tuple(shape))
 
     def transposed(self, *order: int) -> "Operand":
-        return self._moved(
+        return self.changed(
             None if self.data is None else self.data.transpose(order),
             shape=tuple(self.info.shape[axis] for axis in order),
             channel_axis=order.index(self.info.channel_axis) if self.info.channel_scales else 0,
         )
 
-    def _moved(self, data: Array | None, **changes: Any) -> "Operand":
-        return replace(self, data=data, info=self.info.like(constant=self.info.constant, **changes))
+    def changed(self, data: Array | None, **changes: Any) -> "Operand":
+        """With other values, and changes to its description."""
+        return replace(self, data=data, info=structs.replace(self.info, **changes))
 
 
 @dataclass(frozen=True)
@@ -46,22 +50,21 @@ class Layer:
     attrs: Mapping[str, Any] = field(default_factory=dict)
 
 
+@contextmanager
+def malformed_is_unfit(kind: str) -> Iterator[None]:
+    """A source may break its own format's rules in any way, and that costs only the one layer."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise Unfit(f"a malformed {kind}: {error}") from None
+
+
 def as_test(layer: Layer, *, any_shape: bool = False, **keys: Any) -> dict[str, Any]:
     """A test, all but its name. Raises Unfit if the loader would not accept it.
 
     With `any_shape`, an output may be declared with any shape of the right size.
     """
-    inputs = {name: operand for name, operand in layer.inputs.items() if operand}
-    outline = {
-        "name": "imported",
-        "op": layer.op,
-        "inputs": {
-            key: described(item.info) | {"fill": "constant"} for key, item in inputs.items()
-        },
-        "attrs": dict(layer.attrs),
-        "outputs": {name: described(operand.info) for name, operand in layer.outputs.items()},
-        **keys,
-    }
+    outline = _outline(layer) | keys
     outputs = dict(layer.outputs)
     if any_shape and not keys.get("rejected"):
         for name, info in _plan(outline | {"outputs": {}}).outputs.items():
@@ -69,7 +72,31 @@ def as_test(layer: Layer, *, any_shape: bool = False, **keys: Any) -> dict[str, 
                 outputs[name] = outputs[name].reshaped(info.shape)
         outline["outputs"] = {name: described(operand.info) for name, operand in outputs.items()}
     _plan(outline)
-    return outline | {"inputs": _written(inputs), "outputs": _written(outputs)}
+    return outline | {"inputs": _written(layer.inputs), "outputs": _written(outputs)}
+
+
+def case_of(layer: Layer) -> Case:
+    """Raises Unfit."""
+    case = _plan(_outline(layer)).case()
+    for name, operand in layer.inputs.items():
+        if operand and operand.data is not None:
+            case.inputs[name] = case.inputs[name].holding(operand.data)
+    return case
+
+
+def _outline(layer: Layer) -> dict[str, Any]:
+    """A test for the loader to check, with fills in place of values."""
+    return {
+        "name": "imported",
+        "op": layer.op,
+        "inputs": {
+            name: described(operand.info) | {"fill": operand.fill or "constant"}
+            for name, operand in layer.inputs.items()
+            if operand
+        },
+        "attrs": dict(layer.attrs),
+        "outputs": {name: described(operand.info) for name, operand in layer.outputs.items()},
+    }
 
 
 def _plan(test: Mapping[str, Any]) -> Plan:
@@ -79,9 +106,10 @@ def _plan(test: Mapping[str, Any]) -> Plan:
         raise Unfit(str(invalid).partition("; add `rejected")[0]) from None
 
 
-def _written(operands: Mapping[str, Operand]) -> dict[str, Any]:
+def _written(operands: Mapping[str, Operand | None]) -> dict[str, Any]:
     return {
         name: described(operand.info)
         | ({"fill": operand.fill} if operand.data is None else {"data": operand.data})
         for name, operand in operands.items()
+        if operand
     }

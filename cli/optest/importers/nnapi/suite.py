@@ -6,7 +6,7 @@ from typing import Any
 
 from optest.errors import InputError
 from optest.importers.harvest import Draft, Harvest, LeftOut, origin_of
-from optest.importers.layer import Unfit, as_test
+from optest.importers.layer import Unfit, as_test, malformed_is_unfit
 from optest.importers.nnapi.child import Limits, run_spec
 from optest.importers.nnapi.graph import Expansion, Failure
 from optest.importers.nnapi.language import spec_name
@@ -45,7 +45,8 @@ def _harvest(path: Path, limits: Limits, android_names: bool) -> Harvest:
 def _test(expansion: Expansion) -> dict[str, Any]:
     if isinstance(expansion.call, str):
         raise Unfit(expansion.call)
-    layer = layer_of(expansion.call)
+    with malformed_is_unfit(expansion.call.operation):
+        layer = layer_of(expansion.call)
     keys: dict[str, Any] = {"tags": ["nnapi"]}
     if expansion.relaxed:
         keys["tags"].append("relaxed")

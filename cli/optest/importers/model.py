@@ -1,0 +1,87 @@
+"""A test for each distinct layer of a model."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from optest.errors import InputError
+from optest.importers import packages
+from optest.importers.activations import with_activations
+from optest.importers.folder import word
+from optest.importers.harvest import Draft, Harvest, LeftOut, counted, origin_of
+from optest.importers.layer import Layer, Unfit, as_test
+from optest.importers.node import Node, translate
+from optest.importers.shapes import Lengths
+from optest.importers.tflite import operators as tflite
+from optest.importers.tflite.model import SCHEMAS, read_flatbuffer
+from optest.project import shown
+
+Operators = Mapping[str, Callable[[Node], Layer]]
+
+# Leaves room in a test's name for the operator and the number.
+_LONGEST_STEM = 100
+
+
+def import_model(path: Path, lengths: Lengths) -> Harvest:
+    stem = word(path.stem)[:_LONGEST_STEM]
+    harvest = Harvest(f"model_{stem}", origin_of(path))
+    try:
+        operators, nodes, harvest.notes = _read(path, lengths)
+    except InputError as error:
+        harvest.failures.append(str(error))
+        return harvest
+    alike: dict[str, tuple[Layer, list[str]]] = {}
+    for forms in nodes:
+        try:
+            layer = _first_fit(forms, operators)
+            alike.setdefault(_signature(layer), (layer, []))[1].append(forms[0].name)
+        except Unfit as reason:
+            harvest.left_out.append(LeftOut(forms[0].name, str(reason)))
+    numbers: Counter[str] = Counter()
+    for layer, names in alike.values():
+        numbers[layer.op] += 1
+        name = f"{stem}_{layer.op}_{numbers[layer.op]}"
+        harvest.drafts.append(Draft(name, as_test(with_activations(layer), tags=["model"])))
+        others = f" and {len(names) - 1} more" if names[1:] else ""
+        harvest.legend.append(f"{name} is {names[0]}{others}")
+    covered = f"{len(nodes) - len(harvest.left_out):,} of {counted(len(nodes), 'layer')}"
+    harvest.notes.append(f"{path.name}: {covered} are covered, by {counted(len(alike), 'test')}.")
+    return harvest
+
+
+def _read(path: Path, lengths: Lengths) -> tuple[Operators, list[Sequence[Node]], list[str]]:
+    try:
+        with path.open("rb") as file:
+            identifier = file.read(8)[4:]
+    except OSError as error:
+        raise InputError.at(shown(path), None, f"cannot be read: {error.strerror}") from None
+    if identifier in SCHEMAS:
+        return tflite.OPERATORS, *read_flatbuffer(path, lengths)
+    if path.suffix.lower() != ".onnx":
+        raise InputError.at(shown(path), None, "is not an .onnx, .tflite or .circle model")
+    packages.load("onnx", "onnx")
+    from optest.importers.onnx.model import read_onnx
+    from optest.importers.onnx.operators import OPERATORS
+
+    return OPERATORS, *read_onnx(path, lengths)
+
+
+def _first_fit(forms: Sequence[Node], operators: Operators) -> Layer:
+    """Raises Unfit, with the last form's reason."""
+    for node in forms[:-1]:
+        with suppress(Unfit):
+            return _checked(translate(node, operators))
+    return _checked(translate(forms[-1], operators))
+
+
+def _checked(layer: Layer) -> Layer:
+    as_test(layer)
+    return layer
+
+
+def _signature(layer: Layer) -> str:
+    """Equal for layers that differ only in their weights' values."""
+    tensors: dict[str, Any] = {**layer.inputs, **layer.outputs}
+    return repr((layer.op, layer.attrs, [one and one.info for one in tensors.values()]))

@@ -1,0 +1,1 @@
+"""TensorFlow Lite models, and those in ONE's extension of that format, Circle."""
