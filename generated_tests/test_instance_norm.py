@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 33 tests, with fingerprint dfea6dc56dfc.
+# From 34 tests, with fingerprint 356a0d2530f8.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 33 tests, with fingerprint 7e46fee0b769.
+# From 34 tests, with fingerprint 720432af5330.
 import pytest
 
 

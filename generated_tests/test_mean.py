@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 37 tests, with fingerprint a234582e44e3.
+# From 38 tests, with fingerprint 85f802564176.
 import pytest
 
 

@@ -1,0 +1,8 @@
+# Written by `optest generate`. Do not edit.
+# From 14 tests, with fingerprint 4e5d2bbd9e3d.
+import pytest
+
+
+@pytest.mark.optest(spec="div.yaml")
+def test_div(optest_case):
+    optest_case.check()
