@@ -42,8 +42,12 @@ class Trial:
     """A case's data and expected outputs, made once for all of its variants."""
 
     def __init__(self, plan: Plan, seed: int, contract: Contract) -> None:
-        self.plan, self.case, self._contract = plan, plan.case(seed), contract
+        self.plan, self._seed, self._contract = plan, seed, contract
         self._last: tuple[dict[str, Array], Judgement] | None = None
+
+    @cached_property
+    def case(self) -> Case:
+        return self.plan.case(self._seed)
 
     @cached_property
     def expected(self) -> dict[str, Expected]:
@@ -123,6 +127,9 @@ class Examiner:
                 self._call(plan, case, variant)
 
     def observe(self, trial: Trial, variant: Variant) -> Observation:
+        op = trial.plan.op.name
+        if not self._strict and self.backend.ignores(op, self.identity):
+            return Observation(Outcome.UNSUPPORTED, f"no kernel is registered for {op}")
         case, rejected = trial.case, trial.plan.rejected
         support = self.backend.definition.supports.covering(case)
         if support and (missing := self.backend.lacking(support.features, self.identity)):
