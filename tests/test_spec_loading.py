@@ -217,6 +217,8 @@ PAST_A_LIMIT = {
     "nesting": MEAN.replace("[1, 2, 3, 0.00001]", "[" * 500 + "]" * 500),
     "aliases": ALIAS_BOMB + MEAN,
     "matrix": MEAN + "    matrix: {a: {from: 1, to: 2000000000}, b: [1, 2]}",
+    "all cases": "define: &m {a: &s {from: 1, to: 1000}, b: *s}\ntests:\n"
+    + "".join(f"- {{name: t{n}, inputs: {{}}, matrix: *m}}\n" for n in range(99)),
     "elements": MEAN.replace("[2, 2], data: [1, 2, 3, 0.00001]", "[99999, 99999], fill: uniform"),
     "rank": MEAN.replace("[2, 2]", "[1, 1, 1, 1, 1, 1, 1, 2, 2]"),
 }

@@ -1,15 +1,19 @@
 """Finds the entry that applies to a case."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from optest.skiplist.conditions import Circumstances
-from optest.skiplist.entry import PRECEDENCE, Entry
+from optest.skiplist.entry import PRECEDENCE, Action, Entry
 from optest.skiplist.parse import read_entries
 from optest.skiplist.patterns import PatternIndex
 
 # One pattern of an entry.
 Clause = tuple[Entry, str]
+
+# How `optest import` tells apart the examples that share one name upstream.
+_FURTHER_EXAMPLE = re.compile(r"__example\d+$")
 
 
 class SkipList:
@@ -27,7 +31,7 @@ class SkipList:
 
     def naming(self, case_id: str) -> list[Entry]:
         """The entries whose pattern matches, in order, whatever their conditions."""
-        positions = {position for position, _ in self._index.find(case_id)}
+        positions = {position for position, _ in self._find(case_id)}
         return [self.entries[position] for position in sorted(positions)]
 
     def matches(self, names: Iterable[str]) -> dict[Clause, list[str]]:
@@ -36,8 +40,16 @@ class SkipList:
             (entry, pattern): [] for entry in self.entries for pattern in entry.patterns
         }
         for name in names:
-            for position, pattern in set(self._index.find(name)):
+            for position, pattern in self._find(name):
                 found[self.entries[position], pattern].append(name)
+        return found
+
+    def _find(self, name: str) -> set[tuple[int, str]]:
+        found = set(self._index.find(name))
+        if example := _FURTHER_EXAMPLE.search(name):
+            # Skipping a test skips all its examples. An xfail is a claim about one case.
+            shared = self._index.find(name[: example.start()])
+            found.update(item for item in shared if self.entries[item[0]].action is Action.SKIP)
         return found
 
 

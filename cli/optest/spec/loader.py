@@ -15,6 +15,8 @@ from optest.spec.matrix import WORD, Matrix
 from optest.spec.plan import ID_PREFIX, Plan, make_plan, operator_of
 from optest.spec.schema import SPEC_VERSION, TIERS, SpecDocument, TestSpec
 
+MAX_CASES = 2_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Test:
@@ -111,6 +113,7 @@ def read_tests(files: Iterable[Path]) -> tuple[list[Test], list[InputError]]:
     """The readable tests, and what is wrong with the others."""
     tests: list[Test] = []
     errors: list[InputError] = []
+    cases = 0
     for path in files:
         try:
             file = YamlFile.load(path)
@@ -120,7 +123,12 @@ def read_tests(files: Iterable[Path]) -> tuple[list[Test], list[InputError]]:
             errors.append(error)
             continue
         for number in range(len(file.documents)):
-            tests += _tests_in(file, number, errors)
+            for test in _tests_in(file, number, errors):
+                cases += len(test.matrix)
+                if cases > MAX_CASES:
+                    cause = f"the specs have over the limit of {MAX_CASES:,} cases; load fewer"
+                    return [], [*errors, test.error(Invalid(("matrix",), cause))]
+                tests.append(test)
     return tests, errors + _collisions(tests)
 
 

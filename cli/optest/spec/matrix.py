@@ -37,6 +37,9 @@ class Matrix:
         ]
         return cls(axes, labels)
 
+    def __len__(self) -> int:
+        return math.prod(map(len, self.labels))
+
     def suffixes(self) -> Iterator[str]:
         return map("".join, itertools.product(*self.labels))
 
