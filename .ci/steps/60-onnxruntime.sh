@@ -1,0 +1,2 @@
+optest skiplist check --backend onnxruntime --require-reason
+optest run --backend onnxruntime
