@@ -47,8 +47,8 @@ def _operand(value: Value) -> Operand:
     info = info.like(constant=value.constant)
     if value.values is None:
         return Operand(info)
-    # An empty tensor is given a dummy value.
-    values = np.array(value.values if info.size else [])
+    # An empty tensor may be given one dummy value.
+    values = np.array(value.values if info.size or value.values[1:] else [])
     if dtype in FLOATS:
         with np.errstate(over="ignore"):
             values = values.astype(np.float32).astype(STORAGE[dtype])

@@ -105,6 +105,8 @@ class DataTypeConverter(Variation):
         return {key: new_types[old.type] for key, old in values.items() if old.type in new_types}
 
     def convert(self, value: Value, argument: Any) -> Value:
+        if value.type == "SUBGRAPH":
+            return value
         new = replace(
             declared(argument[0], value.dimensions, *argument[1:]), constant=value.constant
         )
