@@ -167,6 +167,18 @@ def test_names_that_collide_are_numbered_as_upstream_does(project, dialect, name
     assert list(imported(project, "src", "--names", dialect)[1]) == names
 
 
+@pytest.mark.parametrize(
+    ("entry", "first", "second"),
+    [("GeneratedTests.t", "skip", "skip"), ("t xfail", "xpass", "pass")],
+)
+def test_only_a_skip_entry_covers_a_tests_further_examples(project, entry, first, second):
+    more = "Example({x: [1, 2], y: [1, 2]})\nExample({x: [1, 2], y: [1, 2]}, name='other')"
+    project.write("src/t.mod.py", spec(RELU, more))
+    imported(project)
+    done = project.run("out", "--backend", "reference", "--skiplist", project.write("list", entry))
+    assert done.outcomes == {"t": first, "t__example2": second, "t_other": "pass"}
+
+
 def test_what_is_left_out_is_named_and_a_bad_file_stops_nothing(project):
     sources = {
         "fine": spec(RELU, "print('noise'); open('litter', 'w').close()"),
