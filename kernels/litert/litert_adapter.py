@@ -1,0 +1,117 @@
+"""Runs each case as a model of one operator in LiteRT's interpreter, with a choice of kernels."""
+
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import optest
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "common"))
+
+try:
+    from ai_edge_litert import schema_py_generated
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
+    from flatbuffer_model.operators import node_for
+    from flatbuffer_model.writer import Model, Schema, write_model
+except ImportError as error:
+    raise optest.Unavailable(f"LiteRT cannot be imported: {error}") from None
+
+_SCHEMA = Schema(b"TFL3", 3, partial(getattr, schema_py_generated))
+_RESOLVERS = {
+    "optimised": OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+    "reference": OpResolverType.BUILTIN_REF,
+    "xnnpack": OpResolverType.BUILTIN,
+}
+# Patterns of the refusals that mean "no such kernel". Any other says that the case is invalid.
+_LACKING = (
+    # rsqrt of uint8, and batch_matmul of uint8 or int32.
+    "is unsupported by op",
+    "lhs_data->type ==",
+    # A uint8 input with int8 weights.
+    "input->type == kTfLiteInt8",
+    "filter->type == data_type",
+    # Integer operands for which the result is unspecified.
+    "only defined for positive values",
+    "Division by 0",
+    r"div.cc:\d+ data\[i\] != ",
+    # A rank other than 4.
+    r"local_response_norm.cc:\d+ NumDimensions",
+    # A prelu that broadcasts its input.
+    r"HaveSameShapes\(input, output\)",
+    # The kernel has one output quantisation only.
+    "output->params.(scale|zero_point)",
+)
+
+_resolver = _RESOLVERS["optimised"]
+
+
+class _Refusal(Exception):
+    """LiteRT would not load, prepare or run a model."""
+
+
+def setup(options: Mapping[str, str]) -> dict[str, str]:
+    global _resolver
+    kernels = options.get("kernels", "optimised")
+    if kernels not in _RESOLVERS:
+        raise optest.Unavailable(f"kernels is {kernels!r}; choose from {', '.join(_RESOLVERS)}")
+    _resolver = _RESOLVERS[kernels]
+    return {"library": "LiteRT", "version": version("ai-edge-litert")}
+
+
+def run(case: optest.Case) -> dict[str, Any]:
+    model = write_model(node_for(case), _SCHEMA)
+    if case.op == "dequantize" and case.outputs["output"].dtype == "float16" and not _delegating():
+        raise optest.Unsupported("LiteRT's own kernels dequantise to float32 only")
+    try:
+        return _infer(model)
+    except _Refusal as refusal:
+        reason = " ".join(str(refusal).split())
+    # Few kernels have float16, and the others each refuse it in words of their own, or in none.
+    is_half = any(tensor.dtype == "float16" for tensor in case.inputs.values())
+    if not _delegating() and (is_half or re.search("|".join(_LACKING), reason)):
+        raise optest.Unsupported(reason)
+    raise optest.Rejected(reason)
+
+
+def _infer(model: Model) -> dict[str, Any]:
+    with _refusing():
+        interpreter = Interpreter(
+            model_content=model.content, experimental_op_resolver_type=_resolver
+        )
+    try:
+        with _refusing():
+            interpreter.allocate_tensors()
+    except _Refusal as refusal:
+        if "XNNPack" not in str(refusal):
+            _require_delegation(interpreter)
+        raise
+    _require_delegation(interpreter)
+    for index, data in model.feeds.items():
+        interpreter.set_tensor(index, data)
+    with _refusing(), optest.measured():
+        interpreter.invoke()
+    return {name: interpreter.get_tensor(index) for name, index in model.results.items()}
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    """Tells LiteRT's errors from the adapter's, which have the same types."""
+    try:
+        yield
+    except (RuntimeError, ValueError) as error:
+        raise _Refusal(error) from None
+
+
+def _delegating() -> bool:
+    return _resolver is _RESOLVERS["xnnpack"]
+
+
+def _require_delegation(interpreter: Any) -> None:
+    """LiteRT silently runs its own kernel for a node that XNNPACK declines."""
+    if _delegating() and all(op["op_name"] != "DELEGATE" for op in interpreter._get_ops_details()):
+        raise optest.Unsupported("XNNPACK did not take it")

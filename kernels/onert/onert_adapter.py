@@ -1,0 +1,121 @@
+"""Runs each case as a Circle model of one operator on onert's `cpu` backend."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import NamedTemporaryFile, TemporaryFile
+from typing import Any
+
+import numpy as np
+
+import optest
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "common"))
+
+try:
+    from circle_schema.v0_10 import circle
+    from flatbuffer_model.attributes import require_last_axis
+    from flatbuffer_model.node import Node, constant
+    from flatbuffer_model.operators import node_for
+    from flatbuffer_model.writer import Model, Schema, write_model
+    from onert.native.libnnfw_api_pybind import infer, prepare_config
+    from onert.native.libnnfw_api_pybind.exception import OnertError
+except ImportError as error:
+    raise optest.Unavailable(f"onert cannot be imported: {error}") from None
+
+_SCHEMA = Schema(
+    identifier=b"CIR0",
+    version=0,
+    # A table's classes, X and XT, are in a module named X.
+    lookup=lambda name: getattr(getattr(circle, name.removesuffix("T")), name),
+    renamed={"adjX": "adjointLhs", "adjY": "adjointRhs"},
+)
+# The refusals that mean "no such kernel", one of which onert misspells.
+_LACKING = re.compile("unsupported|not support|NYI|suppp?orts only", re.IGNORECASE)
+_LACKING_TYPES = {
+    ("batch_matmul", "int32"),
+    ("gelu", "qasymm8"),
+    ("gelu", "qasymm8_signed"),
+}
+_REDUCTIONS = ("mean", "reduce_max", "reduce_sum")
+
+
+def setup(options: Mapping[str, str]) -> dict[str, str]:
+    return {"library": "onert", "version": version("onert")}
+
+
+def run(case: optest.Case) -> dict[str, Any]:
+    model = write_model(_rms_norm(case) if case.op == "rms_norm" else node_for(case), _SCHEMA)
+    try:
+        return _infer(model)
+    except OnertError as error:
+        reason = _printed_by(model) or str(error)
+    if "Validator failed" in reason and (limit := _exceeded_limit(case)):
+        raise optest.Unsupported(f"onert has no {limit}")
+    raise optest.Unsupported(reason) if _LACKING.search(reason) else optest.Rejected(reason)
+
+
+def _exceeded_limit(case: optest.Case) -> str | None:
+    """onert's validators give only a line number, for an invalid case and for one that it lacks."""
+    op, inputs, output = case.op, list(case.inputs.values()), case.outputs["output"]
+    x, rank = inputs[0], max(tensor.rank for tensor in inputs)
+    requantises = any((t.scale, t.zero_point) != (output.scale, output.zero_point) for t in inputs)
+    limits = {
+        f"{op} in half precision": "float16" in (x.dtype, output.dtype),
+        f"{x.dtype} {op}": (op, x.dtype) in _LACKING_TYPES,
+        f"{op} above rank 4": op in (*_REDUCTIONS, "batch_matmul") and rank > 4,
+        "fully_connected below rank 2": op == "fully_connected" and x.rank < 2,
+        "rms_norm but of rank 3 or 4": op == "rms_norm" and x.rank not in (3, 4),
+        "requantising int8 concatenation": op == "concatenation" and requantises,
+        f"{op} that drops these axes of a rank-4 input": (
+            op in _REDUCTIONS and x.rank == 4 and output.rank in (2, 3)
+        ),
+    }
+    return next((limit for limit, exceeded in limits.items() if exceeded), None)
+
+
+def _rms_norm(case: optest.Case) -> Node:
+    """Circle has this operator, and LiteRT's format does not."""
+    require_last_axis(case)
+    x = case.inputs["input"]
+    gamma = case.inputs.get("gamma") or constant(x, np.ones(x.shape[-1:]), x.data.dtype)
+    options = {"epsilon": case.attrs["epsilon"]}
+    return Node("RMS_NORM", [x, gamma], case.outputs, "RmsNormOptions", options)
+
+
+def _infer(model: Model) -> dict[str, Any]:
+    # onert.infer.session is not used: it converts inputs, and gives them shapes of its own.
+    with NamedTemporaryFile(suffix=".circle") as file:
+        file.write(model.content)
+        file.flush()
+        session = infer.nnfw_session(file.name, "cpu")
+    session.set_prepare_config(prepare_config.ENABLE_INTERNAL_OUTPUT_ALLOC)
+    session.prepare()
+    for position, data in enumerate(model.feeds.values()):
+        session.set_input(position, data)
+    with optest.measured():
+        session.run()
+    return {name: session.get_output(position) for position, name in enumerate(model.results)}
+
+
+def _printed_by(model: Model) -> str:
+    """onert gives its reason only on standard error, so a refused model is tried again to read it.
+
+    Capturing the first attempt would lose the last words of a crash.
+    """
+    with TemporaryFile() as capture:
+        standard_error = os.dup(2)
+        os.dup2(capture.fileno(), 2)
+        try:
+            with suppress(OnertError):
+                _infer(model)
+        finally:
+            os.dup2(standard_error, 2)
+            os.close(standard_error)
+        capture.seek(0)
+        lines = capture.read().decode(errors="replace").splitlines()
+    return " ".join(dict.fromkeys(filter(None, map(str.strip, lines))))

@@ -1,0 +1,43 @@
+version: 1
+description: XNNPACK, through LiteRT's delegate
+hint: "Run this in optest's source folder: pip install '.[litert]'"
+python: ../litert/litert_adapter.py
+options: {kernels: xnnpack}
+contract:
+  # XNNPACK runs its operators with PTHREADPOOL_FLAG_DISABLE_DENORMALS.
+  flush_to_zero: true
+# XNNPACK declines some cases of every operator, such as the empty ones, so none is promised.
+supports:
+  add: &taken {types: ["*"], partial: true}
+  average_pool_2d: *taken
+  batch_matmul: *taken
+  concatenation: *taken
+  conv_2d: *taken
+  depth_to_space: *taken
+  depthwise_conv_2d: *taken
+  dequantize: *taken
+  div: *taken
+  fully_connected: *taken
+  gelu: *taken
+  logistic: *taken
+  max_pool_2d: *taken
+  mean: *taken
+  mul: *taken
+  pad: *taken
+  prelu: *taken
+  quantize: *taken
+  reduce_max: *taken
+  reduce_min: *taken
+  reduce_sum: *taken
+  relu: *taken
+  relu1: *taken
+  relu6: *taken
+  reshape: *taken
+  resize_bilinear: *taken
+  rsqrt: *taken
+  softmax: *taken
+  space_to_depth: *taken
+  sqrt: *taken
+  sub: *taken
+  tanh: *taken
+  transpose: *taken
