@@ -55,7 +55,8 @@ PadStrideInfo geometry(const Network &net, Size2D window) {
 }
 
 void check_weights(const Network &net, const optest_tensor &weights, int output_axis) {
-    lacks_unless(is_quantised(net.in()) || weights.dtype != OPTEST_QASYMM8_SIGNED,
+    lacks_unless(is_quantised(net.in()) ||
+                     (weights.dtype != OPTEST_QASYMM8_SIGNED && !weights.channel_scales),
                  "quantised weights with a float input");
     lacks_unless(!weights.channel_scales || weights.channel_axis == output_axis,
                  "a way to name the axis of per-channel scales");
