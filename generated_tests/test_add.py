@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 17 tests, with fingerprint 6bab65ce50dc.
+# From 17 tests, with fingerprint d55d0b0d8a64.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 14 tests, with fingerprint 4e5d2bbd9e3d.
+# From 14 tests, with fingerprint 42cbf0ce98af.
 import pytest
 
 

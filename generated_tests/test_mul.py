@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 17 tests, with fingerprint d552f4381ccf.
+# From 17 tests, with fingerprint 466f5673b219.
 import pytest
 
 

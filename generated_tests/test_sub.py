@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 17 tests, with fingerprint 35b5045de0e3.
+# From 17 tests, with fingerprint c7c9bb52708f.
 import pytest
 
 

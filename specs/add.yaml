@@ -155,7 +155,7 @@ tests:
 
   # Integers too large for float32 to hold
 
-  - name: add_int32
+  - name: add_integers
     matrix: {form: *forms, n: [3, 23, 67]}
     inputs:
       lhs: {dtype: int32, shape: $form.lhs, fill: {kind: uniform, low: -1000000000, high: 1000000000}}

@@ -93,7 +93,7 @@ tests:
       rhs: {shape: [39], fill: uniform}
     attrs: {activation: relu6}
 
-  - name: div_by_zero
+  - name: div_zero_divisor
     matrix: {dtype: *floats}
     inputs:
       lhs: {dtype: $dtype, data: [1, -2, 0, 3, inf, 5, 0]}
@@ -115,7 +115,7 @@ tests:
 
   # Integers too large for float32 to hold
 
-  - name: div_int32
+  - name: div_integers
     matrix: {form: *forms, n: [3, 23, 67], rounding: [floor, toward_zero]}
     inputs:
       lhs: {dtype: int32, shape: $form.lhs, fill: {kind: uniform, low: -1000000000, high: 1000000000}}

@@ -155,7 +155,7 @@ tests:
 
   # Integers too large for float32 to hold
 
-  - name: mul_int32
+  - name: mul_integers
     matrix: {form: *forms, n: [3, 23, 67]}
     inputs:
       lhs: {dtype: int32, shape: $form.lhs, fill: {kind: uniform, low: -46000, high: 46000}}
