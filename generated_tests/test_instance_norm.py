@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 34 tests, with fingerprint 356a0d2530f8.
+# From 34 tests, with fingerprint caacb6bb3d89.
 import pytest
 
 

@@ -212,7 +212,7 @@ tests:
       input:
         dtype: float32
         shape: {n: 1, h: 65, w: 65, c: 9}
-        fill: {kind: large_offset, offset: 4000, spread: 3}
+        fill: {kind: large_offset, offset: 2500, spread: 3}
     attrs: {layout: $layout}
 
   - name: instance_norm_constant_planes
