@@ -1,4 +1,4 @@
-# Arm Compute Library 20.08, 24.11
+# Arm Compute Library 24.11
 # A single image of height 1 has no stride between rows, from which the kernel derives its end.
 op: depthwise_conv_2d
 tests:
