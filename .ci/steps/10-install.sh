@@ -10,3 +10,5 @@ python3 -m venv .venv
 sort -u .ci/constraints/*.txt >"$work/constraints.txt"
 .venv/bin/pip install -q -c "$work/constraints.txt" -e '.[test,lint,litert,onert,onnxruntime]'
 export PATH="$PWD/.venv/bin:$PATH"
+# Where PYTHONDONTWRITEBYTECODE is set, every command would otherwise compile the package again.
+python -m compileall -q cli

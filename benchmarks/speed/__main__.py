@@ -1,5 +1,6 @@
 """Speed and memory against their targets: `python benchmarks/speed [SECTION]...`."""
 
+import compileall
 import shutil
 import sys
 import tempfile
@@ -122,6 +123,8 @@ SECTIONS = {
 def main(names: list[str]) -> int:
     if unknown := set(names) - SECTIONS.keys():
         sys.exit(f"unknown section {', '.join(unknown)}; choose from {', '.join(SECTIONS)}")
+    # As pip does on installing. An editable install may not be allowed to write bytecode itself.
+    compileall.compile_dir(Path(project.__file__).parent, quiet=1)
     missed = False
     for name in names or SECTIONS:
         with tempfile.TemporaryDirectory() as folder:

@@ -31,11 +31,12 @@ def main(file: str, options: str, project_root: str) -> None:
     faulthandler.enable()
     requests, replies = _take_standard_streams()
     project.set_root(Path(project_root))
-    run, hello = _load(Path(file), json.loads(options))
+    path = Path(file)
+    run, hello = _load(path, json.loads(options))
     _send(replies, Frame.HELLO, messages.encode(hello))
     while run and (head := requests.read(HEADER.size)):
         request = messages.decode_request(requests.read(HEADER.unpack(head)[2]))
-        answer = _answer(run, request, Path(file))
+        answer = _answer(run, request, path)
         text = answer.message[: messages.MAX_MESSAGE_CHARACTERS]
         answer.message = text.encode(errors="replace").decode()
         _send(replies, Frame.REPLY, messages.encode(answer))

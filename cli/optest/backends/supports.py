@@ -35,8 +35,8 @@ class Supports:
     by_op: Mapping[str, tuple[Support, ...]] = field(default_factory=dict)
 
     def covering(self, case: Case) -> Support | None:
-        lead = operator_named(case.op).lead_input(case.inputs)
         for support in self.by_op.get(case.op) or self.by_op.get(EVERY, ()):
+            lead = operator_named(case.op).lead_input(case.inputs)
             if (
                 (lead.dtype in support.types or EVERY in support.types)
                 and (not support.ranks or lead.rank in support.ranks)

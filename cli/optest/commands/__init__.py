@@ -64,4 +64,8 @@ def main() -> None:
     gc.set_threshold(50_000)
     # CI cancels a job with SIGTERM. Stop as cleanly as on Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    cli(prog_name="optest")
+    try:
+        cli(prog_name="optest")
+    finally:
+        # The interpreter's last collections would walk every object, only to exit.
+        gc.freeze()

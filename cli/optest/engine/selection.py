@@ -8,11 +8,12 @@ from pathlib import Path
 from optest.errors import InputError
 from optest.ops.registry import operator_named
 from optest.skiplist.parse import parse_patterns
-from optest.skiplist.patterns import PatternIndex
+from optest.skiplist.patterns import PatternIndex, is_exact
 from optest.spec.loader import Test, load_tests
-from optest.spec.plan import Plan
+from optest.spec.plan import ID_PREFIX, Plan
 
 _MOST_VALIDATED_TWICE = 500
+_MOST_EXACT_NAMES = 16
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,17 @@ def narrow(tests: Sequence[Test], query: Query) -> Selection:
     except LookupError as error:
         raise InputError(f"--op: {error}") from None
     try:
-        words = (pattern for word in query.patterns for pattern in parse_patterns(word))
+        words = [pattern for word in query.patterns for pattern in parse_patterns(word)]
         patterns = PatternIndex((pattern, True) for pattern in words)
     except ValueError as error:
         raise InputError(f"-k: {error}") from None
+    exact_names = _exact_names(words)
     cases, total = [], 0
     for test in tests:
         op_varies = (test.spec.op or "").startswith("$")
         if test.spec.tier not in ("quick", query.tier):
+            continue
+        if exact_names and not any(name.startswith(test.name) for name in exact_names):
             continue
         if ops and not op_varies and test.op_name(0) not in ops:
             continue
@@ -97,6 +101,13 @@ def narrow(tests: Sequence[Test], query: Query) -> Selection:
             if query.shard is None or shard_of(case_id, query.shard[1]) == query.shard[0]:
                 cases.append((test, index))
     return Selection(query, cases, total)
+
+
+def _exact_names(patterns: list[str]) -> list[str]:
+    """The ids of a replay, which rule out most tests by their names alone; otherwise none."""
+    if len(patterns) > _MOST_EXACT_NAMES or not all(map(is_exact, patterns)):
+        return []
+    return [pattern.removeprefix(ID_PREFIX) for pattern in patterns]
 
 
 def shard_of(case_id: str, count: int) -> int:

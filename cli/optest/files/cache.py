@@ -29,7 +29,8 @@ def folder() -> Path:
 
 def lookup(key: str) -> Path | None:
     try:
-        blob = folder() / "blobs" / (folder() / "keys" / key).read_text("ascii")
+        root = folder()
+        blob = root.joinpath("blobs", root.joinpath("keys", key).read_bytes().decode("ascii"))
         return blob if digest(blob.read_bytes()) == blob.name else None
     except (OSError, ValueError):
         return None

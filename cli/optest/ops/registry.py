@@ -15,6 +15,8 @@ from optest.user_code import describe_exception, import_file
 
 def operator_named(spelling: str) -> Operator:
     """Raises LookupError, with a suggestion, for an unknown name."""
+    if found := _bundled().get(spelling):
+        return found
     key = spelling.lower().replace("-", "_")
     # The project's files are code, so they are imported only for a name that needs them.
     found = _bundled().get(key) or _in_folder(project.operator_folder()).get(key)

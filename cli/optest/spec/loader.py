@@ -175,6 +175,10 @@ def _collisions(tests: list[Test]) -> list[InputError]:
             cause = f"duplicate test name, first at {first.location()}; rename one"
             errors.append(test.error(Invalid(("name",), cause)))
             continue
+        own = dict.fromkeys(test.ids(), test)
+        if len(own) == len(test.matrix) and by_id.keys().isdisjoint(own):
+            by_id |= own
+            continue
         for case_id in test.ids():
             if case_id in by_id:
                 cause = f"the id {case_id} is also made at {by_id[case_id].location()}"

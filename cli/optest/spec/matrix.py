@@ -15,6 +15,7 @@ MAX_CASES_PER_MATRIX = 1_000_000
 # Rows may refer to other axes, so a small matrix could otherwise expand without end.
 _MAX_REFERENCE_DEPTH = 4
 _MAX_REFERENCES = 2_000
+_PLAIN = frozenset((int, float, bool))
 
 WORD = re.compile(r"[A-Za-z0-9_]+")
 
@@ -64,11 +65,13 @@ class Substitution:
         if kind is str:
             return self._follow(node, keys, depth) if node.startswith("$") else node
         if kind is dict:
-            return {key: self.apply(item, (*keys, key), depth) for key, item in node.items()}
+            return {
+                key: item if type(item) in _PLAIN else self.apply(item, (*keys, key), depth)
+                for key, item in node.items()
+            }
         if kind is list:
             return [
-                item if type(item) in (int, float) else self.apply(item, keys, depth)
-                for item in node
+                item if type(item) in _PLAIN else self.apply(item, keys, depth) for item in node
             ]
         return node
 
@@ -87,7 +90,7 @@ class Substitution:
                     raise Invalid(keys, f"{reference} is not in the test's matrix{hint}")
                 name = spelt[0]
             value = value[name]
-        return self.apply(value, keys, depth + 1)
+        return value if type(value) in _PLAIN else self.apply(value, keys, depth + 1)
 
 
 def _axis_values(name: str, axis: Any) -> Sequence[Any]:
@@ -106,6 +109,8 @@ def _axis_values(name: str, axis: Any) -> Sequence[Any]:
 
 
 def _label(axis: str, value: Any, position: int) -> str:
+    if type(value) is int and value >= 0:
+        return f"{axis}{value}"
     keys = ("matrix", axis, position)
     if isinstance(value, dict):
         if "name" not in value:
