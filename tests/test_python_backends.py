@@ -188,7 +188,6 @@ def test_stopping_leaves_no_process_and_keeps_the_results(project, jobs, stop):
         [*OPTEST, *arguments],
         cwd=project.root,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         wait_until(lambda: len(list(project.root.glob("hung-*"))) == jobs)
         # A terminal sends Ctrl-C to the whole group.

@@ -62,8 +62,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Start-up makes many objects and no garbage.
     gc.set_threshold(50_000)
-    # CI cancels a job with SIGTERM. Stop as cleanly as on Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # CI cancels a job with SIGTERM, and a script's background job starts with SIGINT ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     try:
         cli(prog_name="optest")
     finally:
