@@ -49,6 +49,4 @@ def command(
         outputs.write(Report.of_run(run.results))
     finally:
         show_results(run.results)
-    if run.stopped_by:
-        raise run.stopped_by
-    sys.exit(run.exit_code)
+    sys.exit(run.exit_code())

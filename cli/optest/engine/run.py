@@ -16,7 +16,6 @@ from optest.results import BackendInfo, Record, Results, RunInfo, summarise
 from optest.skiplist.lookup import SkipList
 
 NOTHING_RAN = 5
-INTERRUPTED = 130
 
 
 class Run(NamedTuple):
@@ -24,11 +23,9 @@ class Run(NamedTuple):
     # What cut the run short. The results hold the cases that had finished.
     stopped_by: OptestError | KeyboardInterrupt | None = None
 
-    @property
     def exit_code(self) -> int:
-        if self.stopped_by:
-            return getattr(self.stopped_by, "exit_code", INTERRUPTED)
-        results = self.results
+        """Raises what cut the run short, which has an exit code of its own."""
+        results = self.finished()
         if results.failed:
             return 1
         if any(count and outcome.ran for outcome, count in results.summary.items()):
