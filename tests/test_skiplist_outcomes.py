@@ -2,6 +2,7 @@
 
 import pytest
 
+from optest.backends.processor import CPU_CLASSES, cpu_class, host_cpu
 from optest.skiplist.conditions import Circumstances
 from optest.skiplist.lookup import SkipList, deciding
 from skiplist_world import ON, SMALL, set_up
@@ -66,12 +67,40 @@ def test_lists_on_the_command_line_replace_the_backends_and_combine(project):
         ("buffers=padded", False),
         ("version=20.*", True),
         ("version=20", False),
+        ("cpu=avx*", False),
     ],
 )
 def test_every_condition_must_hold(project, conditions, applies):
     skiplist = SkipList.read([project.write("list", f"a xfail {conditions}")])
     run = Circumstances("aarch64", "qemu", "256", "true", "dense", "20.08")
     assert (deciding(skiplist.naming("GeneratedTests.a"), run) is not None) == applies
+
+
+@pytest.mark.parametrize(
+    ("architecture", "flags", "expected"),
+    [
+        ("x86_64", "sse2 avx", "sse"),
+        ("x86_64", "sse2 avx avx2", "avx2"),
+        ("x86_64", "sse2 avx2 avx_vnni", "avx2_vnni"),
+        ("x86_64", "sse2 avx2 avx512f", "avx512"),
+        ("x86_64", "sse2 avx2 avx_vnni avx512f avx512_vnni", "avx512_vnni"),
+        ("x86_64", "", ""),
+        ("aarch64", "", "arm"),
+    ],
+)
+def test_a_processor_is_known_by_its_newest_instructions(architecture, flags, expected):
+    assert cpu_class(architecture, flags.split()) == expected
+
+
+@pytest.mark.skipif(not host_cpu(), reason="this system does not list its processor's features")
+def test_an_entry_applies_only_on_the_processor_that_it_names(project):
+    set_up(project, **dict.fromkeys(SMALL, "fail"))
+    others = ",".join(name for name in CPU_CLASSES if name != host_cpu())
+    for cpu, outcome in ((host_cpu(), "xfail"), (others, "fail")):
+        project.write("list", f"small_* xfail cpu={cpu}")
+        done = project.run(*ON, "--skiplist", "list", "-k", "small_*")
+        assert set(done.outcomes.values()) == {outcome}
+        assert done.results["backend"]["cpu"] == host_cpu()
 
 
 def test_a_missing_operator_from_listed_to_implemented(project):

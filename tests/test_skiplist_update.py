@@ -111,6 +111,15 @@ def test_new_entries_name_the_version_and_a_target_that_is_not_the_default(proje
     assert (project.root / "new").read_text() == f"{A}  xfail  target=armv7 version=20.08  # r\n"
 
 
+def test_results_from_two_processors_narrow_an_entry_to_the_one_that_fails(project):
+    skiplist = set_up(project, f"{A} xfail\n{B} xfail cpu=avx2\n")
+    old, new = ({"name": "kernel", "cpu": cpu} for cpu in ("avx2", "avx512_vnni"))
+    write_results(project, "r.json", [(A, "xfail")], backend=old)
+    write_results(project, "vnni.json", [(A, "xpass"), (B, "pass")], backend=new)
+    assert update(project, *FROM_FILE, "--results", "vnni.json").code == 0
+    assert skiplist.read_text().split() == [A, "xfail", "cpu=avx2", B, "xfail", "cpu=avx2"]
+
+
 @pytest.mark.parametrize(
     ("results", "flags", "cause"),
     [

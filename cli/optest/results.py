@@ -44,6 +44,8 @@ class BackendInfo(Struct, frozen=True, kw_only=True):
     name: str = ""
     target: str = "host"
     architecture: str = ""
+    # Its vector instructions, such as avx2. Known only for the native launcher.
+    cpu: str = ""
     compiler: str = ""
     launcher: str = ""
     library: str = ""

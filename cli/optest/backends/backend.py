@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from optest import project
 from optest.backends.discovery import Definition, find_backend
+from optest.backends.processor import host_cpu
 from optest.backends.reply import Identity
 from optest.backends.supports import EVERY
 from optest.backends.targets import (
@@ -90,6 +91,7 @@ class Backend:
             name=self.definition.name,
             target=self.target,
             architecture=TARGETS[self.target].architecture,
+            cpu=host_cpu() if self.launcher == "native" else "",
             compiler=self.compiler,
             launcher=self.launcher,
             library=identity.library,

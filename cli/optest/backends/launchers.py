@@ -10,6 +10,7 @@ from pathlib import Path
 from optest.backends.deployment import Deployment, Launcher, Meter
 from optest.backends.discovery import Definition
 from optest.backends.libraries import sysroot_of
+from optest.backends.processor import host_flags
 from optest.backends.targets import FEATURES, HOST_ARCHITECTURE, TARGETS, Target
 from optest.errors import InputError, Unavailable, suggestion
 
@@ -82,8 +83,7 @@ def _fastest(target: Target, features: Collection[str]) -> str:
 
 
 def _host_has(features: Collection[str]) -> bool:
-    words = Path("/proc/cpuinfo").read_text().split()
-    return all(FEATURES[name].cpuinfo in words for name in features)
+    return all(FEATURES[name].cpuinfo in host_flags() for name in features)
 
 
 def _find_qemu(target: Target) -> str | None:

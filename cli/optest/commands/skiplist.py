@@ -143,6 +143,7 @@ next(flag for flag in update.params if flag.name == "skiplists").type = _options
 )
 @click.option("--target", metavar="NAME", help="Drop entries for other targets.")
 @click.option("--launcher", metavar="NAME", help="Drop entries for other launchers.")
+@click.option("--cpu", metavar="NAME", help="Drop entries for other processors.")
 @click.option("--vl", metavar="BITS,...", help="Drop entries for other vector lengths.")
 @click.option(
     "--library-version", "version", metavar="VERSION", help="Drop entries for other versions."

@@ -69,7 +69,7 @@ def _suite(name: str, results: Results, records: Sequence[Record]) -> Iterator[s
     kinds = Counter(_kind(record.outcome, run.seed) for record in records)
     totals = _totals(kinds, sum(record.seconds for record in records))
     yield f"<testsuite{_attributes(name=name, **totals, skipped=kinds['skipped'])}>"
-    fields = ("target", "architecture", "compiler", "launcher", "library", "version")
+    fields = ("target", "architecture", "cpu", "compiler", "launcher", "library", "version")
     properties = {field: getattr(backend, field) for field in fields}
     properties |= {"contract": describe_contract(backend), "tier": run.tier, "seed": str(run.seed)}
     yield "<properties>"

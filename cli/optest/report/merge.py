@@ -86,7 +86,7 @@ def _subject(source: Source) -> Hashable:
 
 def _machine(source: Source) -> Hashable:
     backend = source.results.backend
-    return backend.architecture, backend.launcher, backend.compiler
+    return backend.architecture, backend.cpu, backend.launcher, backend.compiler
 
 
 def _selection(source: Source) -> Hashable:
@@ -125,6 +125,7 @@ def _traits(results: Results) -> tuple[str, ...]:
     return (
         *(backend.library, backend.version, backend.target, backend.architecture),
         *(
+            backend.cpu,
             backend.launcher,
             backend.compiler,
             describe_options(backend),

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations, product
 from typing import NamedTuple
 
+from optest.backends.processor import CPU_CLASSES
 from optest.backends.targets import TARGETS, VECTOR_LENGTHS
 from optest.skiplist.patterns import glob, is_exact
 
@@ -15,6 +16,7 @@ KNOWN_VALUES = {
     "vl": tuple(map(str, VECTOR_LENGTHS)),
     "in_place": ("true", "false"),
     "buffers": ("dense", "padded", "misaligned"),
+    "cpu": CPU_CLASSES,
 }
 
 
@@ -27,6 +29,7 @@ class Circumstances(NamedTuple):
     in_place: str = "false"
     buffers: str = "dense"
     version: str = ""
+    cpu: str = ""
 
 
 KEYS = Circumstances._fields

@@ -47,6 +47,7 @@ def circumstances_of(backend: BackendInfo, variant: Variant) -> Circumstances:
         in_place=str(variant.in_place).lower(),
         buffers=variant.buffers,
         version=backend.version,
+        cpu=backend.cpu,
     )
 
 

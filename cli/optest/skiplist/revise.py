@@ -27,7 +27,7 @@ from optest.spec.plan import ID_PREFIX
 
 _NO_RUNS: Runs = frozenset()
 # Results hold every in-place and buffer variant that a case has, but only some values of these.
-_PARTLY_COVERED = ("target", "launcher", "vl", "version")
+_PARTLY_COVERED = ("target", "launcher", "vl", "version", "cpu")
 
 
 class Axis(NamedTuple):
