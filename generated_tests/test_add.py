@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 17 tests, with fingerprint d55d0b0d8a64.
+# From 18 tests, with fingerprint 175d781189eb.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 25 tests, with fingerprint 37b857b02c32.
+# From 26 tests, with fingerprint 41d5badba034.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 19 tests, with fingerprint 9827f71129f5.
+# From 20 tests, with fingerprint 5214ca892002.
 import pytest
 
 

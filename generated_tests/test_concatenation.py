@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 9 tests, with fingerprint 41098b4f8220.
+# From 10 tests, with fingerprint 4c4f49ed3bb7.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 34 tests, with fingerprint 2182f2b1e509.
+# From 36 tests, with fingerprint ea240c7a6a48.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 34 tests, with fingerprint d18a7c7592aa.
+# From 36 tests, with fingerprint 348ed9bde036.
 import pytest
 
 

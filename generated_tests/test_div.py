@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 14 tests, with fingerprint 42cbf0ce98af.
+# From 15 tests, with fingerprint 2d4502790cdd.
 import pytest
 
 

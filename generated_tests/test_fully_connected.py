@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 30 tests, with fingerprint 911d3c35283b.
+# From 31 tests, with fingerprint 22a84084fb0d.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 20 tests, with fingerprint cb8f57adbea4.
+# From 21 tests, with fingerprint 693b85cc4adf.
 import pytest
 
 

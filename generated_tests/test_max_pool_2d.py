@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 23 tests, with fingerprint c923bb69638f.
+# From 24 tests, with fingerprint 5582e33d5065.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 17 tests, with fingerprint 466f5673b219.
+# From 19 tests, with fingerprint 8090a214d26f.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 14 tests, with fingerprint ff7b085c31a7.
+# From 15 tests, with fingerprint 03947cd17ef7.
 import pytest
 
 

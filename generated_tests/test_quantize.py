@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 10 tests, with fingerprint bb21fefecf47.
+# From 11 tests, with fingerprint a8a3b33200fe.
 import pytest
 
 

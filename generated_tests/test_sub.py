@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 17 tests, with fingerprint c7c9bb52708f.
+# From 18 tests, with fingerprint 1dbb64060acc.
 import pytest
 
 

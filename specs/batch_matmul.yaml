@@ -136,6 +136,19 @@ tests:
     outputs:
       output: {scale: 0.23, zero_point: $zeros.output}
 
+  # Some libraries take int8 only if the right operand is symmetric, as weights are.
+  - name: batch_matmul_symmetric_weights
+    matrix:
+      type: [{<<: *qasymm8_signed, rhs_zero: 0}]
+      size: [{name: small, m: 3, k: 5, n: 7}, {name: large, m: 13, k: 39, n: 35}]
+      form: *forms
+      constant: [true, false]
+    inputs:
+      lhs: {<<: *lhs, shape: $form.lhs}
+      rhs: {<<: *rhs, shape: $form.rhs, constant: $constant}
+    attrs: {adj_x: $form.adj_x, adj_y: $form.adj_y}
+    outputs: *outputs
+
   # Hundreds of different outputs show a lean in the rounding. The finer scales saturate.
   - name: batch_matmul_requantised
     matrix: {type: *quantised, n: [3, 16], scale: [1.3, 0.2, 0.001]}

@@ -87,6 +87,16 @@ tests:
     outputs:
       output: {scale: $scale, zero_point: $type.middle}
 
+  # Libraries have a kernel for each axis of an image.
+  - name: concatenation_requantised_images
+    matrix: {type: *quantised, axis: [0, 1, 2, 3]}
+    inputs:
+      input0: {dtype: $type.name, shape: [2, 3, 2, 39], scale: 0.5, zero_point: $type.high, fill: uniform}
+      input1: {shape: [2, 3, 2, 39], scale: 0.31, zero_point: $type.middle, fill: uniform}
+    attrs: {axis: $axis}
+    outputs:
+      output: {scale: 0.77, zero_point: $type.middle}
+
   # A copy keeps every value: NaN, infinities, subnormals, and integers that float32 cannot hold.
   - name: concatenation_special_values
     matrix: {dtype: [float32, float16, int32]}

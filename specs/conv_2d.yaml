@@ -145,6 +145,25 @@ tests:
     attrs: {padding: $padding, strides: $strides, layout: $layout}
     outputs: *outputs
 
+  # Libraries drop axes of length 1, and with them the strides that a kernel may rely on.
+  - name: conv_2d_unit_lengths
+    matrix:
+      type: *main_types
+      layout: *layouts
+      image:
+        - {name: one_row, h: 1, w: 9, c: 3}
+        - {name: one_column, h: 9, w: 1, c: 3}
+        - {name: one_pixel, h: 1, w: 1, c: 3}
+        - {name: one_channel, h: 4, w: 5, c: 1}
+        - {name: one_row_of_one_channel, h: 1, w: 9, c: 1}
+      window: [1, 3]
+    inputs:
+      input: {<<: *input, shape: {n: 1, h: $image.h, w: $image.w, c: $image.c}}
+      filter: {<<: *weights, shape: [4, $window, $window, $image.c]}
+      bias: {<<: *bias, shape: [4]}
+    attrs: {padding: same, layout: $layout}
+    outputs: *outputs
+
   - name: conv_2d_geometry
     matrix:
       type: *types
@@ -227,6 +246,16 @@ tests:
       bias: &scaled_bias {<<: *bias, shape: [$c.count], scale: null}
     attrs: {activation: $activation}
     outputs: *outputs
+
+  # Weights that are not constant cannot be repacked in advance, so they take other kernels.
+  - name: conv_2d_run_time_weights_per_channel
+    matrix: {type: *quantised}
+    inputs:
+      input: {<<: *input, shape: [2, 3, 4, 8]}
+      filter: {dtype: qsymm8_per_channel, shape: [3, 2, 2, 8], scale: [0.0045, 0.0031, 0.0062],
+        channel_axis: 0, fill: {kind: choice, values: [-127, 127]}}
+    outputs:
+      output: {scale: 0.4, zero_point: $type.output_zero}
 
   - name: conv_2d_per_channel_nchw
     matrix:

@@ -43,7 +43,7 @@ tests:
       type: &broadcast_types
         - {name: float32, scale: null, zero: null}
         - {name: float16, scale: null, zero: null}
-      shapes:
+      shapes: &broadcasts
         - {name: scalars, lhs: [], rhs: []}
         - {name: left_scalar, lhs: [], rhs: [3, 7]}
         - {name: right_scalar, lhs: [3, 7], rhs: [1]}
@@ -120,6 +120,13 @@ tests:
     inputs:
       lhs: {dtype: int32, shape: $form.lhs, fill: {kind: uniform, low: -1000000000, high: 1000000000}}
       rhs: {shape: $form.rhs, fill: {kind: choice, values: [-1000, -7, -2, -1, 1, 3, 16, 65537]}}
+    attrs: {rounding: $rounding}
+
+  - name: div_integer_broadcast
+    matrix: {shapes: *broadcasts, rounding: [floor, toward_zero]}
+    inputs:
+      lhs: {dtype: int32, shape: $shapes.lhs, fill: {kind: uniform, low: -1000000000, high: 1000000000}}
+      rhs: {shape: $shapes.rhs, fill: {kind: choice, values: [-1000, -7, -2, -1, 1, 3, 16, 65537]}}
     attrs: {rounding: $rounding}
 
   # Invalid cases

@@ -167,6 +167,16 @@ tests:
     attrs: {activation: $activation}
     outputs: *outputs
 
+  # Weights that are not constant cannot be repacked in advance, so they take other kernels.
+  - name: fully_connected_run_time_weights_per_channel
+    matrix: {type: *quantised}
+    inputs:
+      input: {<<: *input, shape: [5, 32]}
+      weights: {dtype: qsymm8_per_channel, shape: [3, 32], scale: [0.0045, 0.0031, 0.0062],
+        channel_axis: 0, fill: {kind: choice, values: [-127, 127]}}
+    outputs:
+      output: {scale: 0.4, zero_point: $type.output_zero}
+
   - name: fully_connected_zero_points
     matrix:
       type:

@@ -83,6 +83,22 @@ tests:
       input: {<<: *input, shape: [1, 8, 9, 5]}
     attrs: {window: $window, strides: $strides, padding: $padding}
 
+  # Libraries drop axes of length 1, and with them the strides that a kernel may rely on.
+  - name: max_pool_2d_unit_lengths
+    matrix:
+      type: *main_types
+      layout: *layouts
+      image:
+        - {name: one_row, h: 1, w: 9, c: 3}
+        - {name: one_column, h: 9, w: 1, c: 3}
+        - {name: one_pixel, h: 1, w: 1, c: 3}
+        - {name: one_channel, h: 4, w: 5, c: 1}
+        - {name: one_row_of_one_channel, h: 1, w: 9, c: 1}
+      window: [1, 3]
+    inputs:
+      input: {<<: *input, shape: {n: 1, h: $image.h, w: $image.w, c: $image.c}}
+    attrs: {window: [$window, $window], padding: same, layout: $layout}
+
   - name: max_pool_2d_geometry
     matrix:
       type: *main_types

@@ -46,7 +46,7 @@ tests:
       type: &broadcast_types
         - {name: float32, scale: null, zero: null}
         - {name: qasymm8, scale: 0.013, zero: 100}
-      shapes:
+      shapes: &broadcasts
         - {name: scalars, lhs: [], rhs: []}
         - {name: left_scalar, lhs: [], rhs: [3, 7]}
         - {name: right_scalar, lhs: [3, 7], rhs: [1]}
@@ -144,6 +144,14 @@ tests:
     outputs:
       output: {scale: $scale}
 
+  # Products that are beyond 16 bits, and no further.
+  - name: mul_quantised_past_16_bits
+    matrix: {type: *quantised, form: *forms, n: [67]}
+    inputs:
+      lhs: {dtype: $type.name, shape: $form.lhs, scale: 1, zero_point: $type.low,
+        fill: {kind: constant, value: $type.high}}
+      rhs: {shape: $form.rhs, fill: uniform}
+
   - name: mul_activations_quantised
     matrix: {type: *quantised, activation: [relu, relu1, relu6]}
     inputs:
@@ -160,6 +168,12 @@ tests:
     inputs:
       lhs: {dtype: int32, shape: $form.lhs, fill: {kind: uniform, low: -46000, high: 46000}}
       rhs: {shape: $form.rhs, fill: {kind: uniform, low: -46000, high: 46000}}
+
+  - name: mul_integer_broadcast
+    matrix: {shapes: *broadcasts}
+    inputs:
+      lhs: {dtype: int32, shape: $shapes.lhs, fill: {kind: uniform, low: -46000, high: 46000}}
+      rhs: {shape: $shapes.rhs, fill: {kind: uniform, low: -46000, high: 46000}}
 
   # Invalid cases
 

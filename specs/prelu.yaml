@@ -38,6 +38,13 @@ tests:
       input: {dtype: $dtype, shape: $form.lhs, fill: {kind: wide_range, min_exponent: -6, max_exponent: 6}}
       alpha: {shape: $form.rhs, fill: {kind: wide_range, min_exponent: -6, max_exponent: 6}}
 
+  # As in a model. Some libraries take no other form.
+  - name: prelu_constant_slopes
+    matrix: {dtype: *floats, n: [1, 3, 8, 16, 23, 39, 67, 131]}
+    inputs:
+      input: {dtype: $dtype, shape: [2, 3, 2, $n], fill: uniform}
+      alpha: {shape: [$n], fill: uniform, constant: true}
+
   # Broadcasting
 
   - name: prelu_broadcast

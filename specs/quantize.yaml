@@ -85,6 +85,19 @@ tests:
     outputs:
       output: {dtype: $type.name, scale: $scale, zero_point: $type.other}
 
+  # The ratio of the scales, 66.5 / 256, needs more than 8 fractional bits.
+  - name: quantize_requantised_finely
+    matrix: {type: *quantised}
+    inputs:
+      input:
+        dtype: $type.name
+        shape: [512]
+        scale: 0.665
+        zero_point: $type.low
+        fill: {kind: ramp, start: $type.low, period: 256, shuffled: true}
+    outputs:
+      output: {scale: 2.56}
+
   # Invalid cases
 
   - name: quantize_bad_output

@@ -46,7 +46,7 @@ tests:
       type: &broadcast_types
         - {name: float32, scale: null, zero: null}
         - {name: qasymm8, scale: 0.013, zero: 100}
-      shapes:
+      shapes: &broadcasts
         - {name: scalars, lhs: [], rhs: []}
         - {name: left_scalar, lhs: [], rhs: [3, 7]}
         - {name: right_scalar, lhs: [3, 7], rhs: [1]}
@@ -160,6 +160,12 @@ tests:
     inputs:
       lhs: {dtype: int32, shape: $form.lhs, fill: {kind: uniform, low: -1000000000, high: 1000000000}}
       rhs: {shape: $form.rhs, fill: {kind: uniform, low: -1000000000, high: 1000000000}}
+
+  - name: sub_integer_broadcast
+    matrix: {shapes: *broadcasts}
+    inputs:
+      lhs: {dtype: int32, shape: $shapes.lhs, fill: {kind: uniform, low: -1000000000, high: 1000000000}}
+      rhs: {shape: $shapes.rhs, fill: {kind: uniform, low: -1000000000, high: 1000000000}}
 
   # Invalid cases
 

@@ -29,24 +29,24 @@ supports:
   resize_bilinear: [{types: [float32], attrs: {layout: [nhwc]}}, *rest]
   depth_to_space: &blocks [{types: [float32], attrs: {layout: [nhwc], mode: [dcr]}}, *rest]
   space_to_depth: *blocks
-  gelu: &floats [float32, *rest]
-  concatenation: *floats
-  logistic: *floats
-  relu: *floats
+  gelu: &halves [float32, float16, *rest]
+  concatenation: *halves
+  logistic: *halves
+  relu: &floats [float32, *rest]
   relu1: *floats
   relu6: *floats
-  reshape: *floats
+  reshape: *halves
   rsqrt: *floats
   sqrt: *floats
-  tanh: *floats
-  transpose: *floats
-  pad: *floats
-  quantize: *floats
+  tanh: *halves
+  transpose: *halves
+  pad: *halves
+  quantize: *halves
   mean: *floats
   reduce_max: *floats
   reduce_min: *floats
   reduce_sum: *floats
-  hashtable_lookup: *floats
+  hashtable_lookup: *halves
   batch_matmul: [{types: [float32], ranks: [2, 3, 4, 5]}, *rest]
   dequantize: [*rest]
   fully_connected: *arithmetic

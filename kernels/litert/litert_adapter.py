@@ -46,6 +46,11 @@ _LACKING = (
     # The kernel has one output quantisation only.
     "output->params.(scale|zero_point)",
 )
+# The other kernels each refuse float16 in words of their own, or in none.
+_WITH_FLOAT16 = {
+    *("add", "mul", "gelu", "logistic", "softmax", "tanh", "dequantize", "quantize"),
+    *("concatenation", "gather", "hashtable_lookup", "pad", "reshape", "transpose"),
+}
 
 _resolver = _RESOLVERS["optimised"]
 
@@ -71,11 +76,12 @@ def run(case: optest.Case) -> dict[str, Any]:
         return _infer(model)
     except _Refusal as refusal:
         reason = " ".join(str(refusal).split())
-    # Few kernels have float16, and the others each refuse it in words of their own, or in none.
-    is_half = any(tensor.dtype == "float16" for tensor in case.inputs.values())
-    if not _delegating() and (is_half or re.search("|".join(_LACKING), reason)):
-        raise optest.Unsupported(reason)
-    raise optest.Rejected(reason)
+    if _delegating():
+        raise optest.Rejected(reason)
+    if next(iter(case.inputs.values())).dtype == "float16" and case.op not in _WITH_FLOAT16:
+        raise optest.Unsupported(f"LiteRT's own {case.op} has no float16")
+    is_lacking = re.search("|".join(_LACKING), reason)
+    raise optest.Unsupported(reason) if is_lacking else optest.Rejected(reason)
 
 
 def _infer(model: Model) -> dict[str, Any]:

@@ -39,12 +39,13 @@ supports:
   tanh: *floats
   transpose: *floats
   quantize: *floats
-  batch_matmul: &to_rank_four [{types: [float32], ranks: [1, 2, 3, 4]}, *rest]
-  pad: *to_rank_four
+  # `ranks` is of the first operand alone, and the second's is limited too.
+  batch_matmul: [*rest]
+  pad: [{types: [float32], ranks: [1, 2, 3, 4]}, *rest]
   mean: &reduction [{types: [float32], ranks: [1, 2, 3]}, *rest]
   reduce_max: *reduction
   reduce_sum: *reduction
   dequantize: [*rest]
   fully_connected: [{types: [float32], ranks: [2, 3, 4], attrs: {activation: *fused}}, *rest]
   gather: [*rest]
-  rms_norm: [{types: [float32], ranks: [3, 4], attrs: {axis: [-1]}}, *rest]
+  rms_norm: [{types: [float32], attrs: {axis: [-1]}}, *rest]

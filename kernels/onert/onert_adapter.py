@@ -1,5 +1,6 @@
 """Runs each case as a Circle model of one operator on onert's `cpu` backend."""
 
+import math
 import os
 import re
 import sys
@@ -49,7 +50,14 @@ def setup(options: Mapping[str, str]) -> dict[str, str]:
 
 
 def run(case: optest.Case) -> dict[str, Any]:
-    model = write_model(_rms_norm(case) if case.op == "rms_norm" else node_for(case), _SCHEMA)
+    if case.op != "rms_norm":
+        return _answer(case, node_for(case))
+    rows = _answer(case, _rms_norm(case))["output"]
+    return {"output": rows.reshape(case.inputs["input"].shape)}
+
+
+def _answer(case: optest.Case, node: Node) -> dict[str, Any]:
+    model = write_model(node, _SCHEMA)
     try:
         return _infer(model)
     except OnertError as error:
@@ -69,7 +77,6 @@ def _exceeded_limit(case: optest.Case) -> str | None:
         f"{x.dtype} {op}": (op, x.dtype) in _LACKING_TYPES,
         f"{op} above rank 4": op in (*_REDUCTIONS, "batch_matmul") and rank > 4,
         "fully_connected below rank 2": op == "fully_connected" and x.rank < 2,
-        "rms_norm but of rank 3 or 4": op == "rms_norm" and x.rank not in (3, 4),
         "requantising int8 concatenation": op == "concatenation" and requantises,
         f"{op} that drops these axes of a rank-4 input": (
             op in _REDUCTIONS and x.rank == 4 and output.rank in (2, 3)
@@ -83,8 +90,16 @@ def _rms_norm(case: optest.Case) -> Node:
     require_last_axis(case)
     x = case.inputs["input"]
     gamma = case.inputs.get("gamma") or constant(x, np.ones(x.shape[-1:]), x.data.dtype)
-    options = {"epsilon": case.attrs["epsilon"]}
-    return Node("RMS_NORM", [x, gamma], case.outputs, "RmsNormOptions", options)
+    output, options = case.outputs["output"], {"epsilon": case.attrs["epsilon"]}
+    if x.rank not in (3, 4):
+        x = x.holding(x.data.reshape(_as_rank_three(x)))
+        output = output.like(shape=_as_rank_three(output))
+    return Node("RMS_NORM", [x, gamma], {"output": output}, "RmsNormOptions", options)
+
+
+def _as_rank_three(tensor: optest.TensorInfo) -> tuple[int, ...]:
+    """The same rows, in a rank that onert's RMS_NORM takes."""
+    return (1, math.prod(tensor.shape[:-1]), math.prod(tensor.shape[-1:]))
 
 
 def _infer(model: Model) -> dict[str, Any]:

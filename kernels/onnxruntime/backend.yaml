@@ -13,7 +13,7 @@ supports:
   depth_to_space: [float32, float16, qasymm8, qasymm8_signed]
   depthwise_conv_2d: [float32, float16, qasymm8, qasymm8_signed]
   dequantize: [qasymm8, qasymm8_signed, qsymm8_per_channel, float16]
-  div: [float32, float16, {types: [int32], attrs: {rounding: [toward_zero]}}]
+  div: [float32, float16, {types: [int32], partial: true}]
   fully_connected: [float32, float16, qasymm8, qasymm8_signed]
   gather: [float32, float16, qasymm8, qasymm8_signed, int32]
   gelu: [float32, float16, qasymm8, qasymm8_signed]

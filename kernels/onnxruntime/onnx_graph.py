@@ -113,6 +113,7 @@ class Graph:
             return value
         if limits == (0, math.inf):
             return self.node("Relu", value)
+        need(limits[0] <= limits[1], "that crossed limits are invalid: Clip defines them")
         if self.lead.dtype == "int32":
             limits = np.clip([np.ceil(limits[0]), np.floor(limits[1])], -(2**31), 2**31 - 1)
         return self.node("Clip", value, *map(self.number, limits))

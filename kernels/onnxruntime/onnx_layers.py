@@ -67,6 +67,7 @@ def _l2_pool(graph: Graph) -> str:
 def _fully_connected(graph: Graph) -> str:
     shape = graph.tensor("weights").shape
     need(len(shape) == 2 and shape[1], "weights that are not a matrix")
+    need(not graph.tensor("weights").channel_axis, "that scales along the depth are invalid")
     x, weights = graph.real("input"), graph.real("weights")
     if graph.lead.rank != 2 or graph.lead.shape[1] != shape[1]:
         need(not graph.attrs["keep_dims"] or graph.lead.shape[-1:] == shape[1:], "these rows")

@@ -82,6 +82,7 @@ def _transpose(graph: Graph) -> str:
 
 def _pad(graph: Graph) -> str:
     paddings, value = graph.attrs["paddings"], graph.attrs["value"]
+    need(min(paddings, default=0) >= 0, "that negative padding is invalid: Pad crops")
     value = graph.lead.zero_point if value is None else value
     storage = STORAGE[graph.lead.dtype]
     if np.issubdtype(storage, np.integer):

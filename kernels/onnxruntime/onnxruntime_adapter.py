@@ -19,6 +19,8 @@ except ModuleNotFoundError as missing:
 
 _BUILDERS = LAYERS | POINTWISE
 _REFUSALS = (errors.Fail, errors.InvalidArgument, errors.InvalidGraph, errors.RuntimeException)
+# The last is no fault, since the result of that division is unspecified.
+_LACKING = ("NOT_IMPLEMENTED", "fallback to CPU EP", "Integer division by zero")
 
 _options = onnxruntime.SessionOptions()
 _providers: list[str] = []
@@ -51,7 +53,7 @@ def run(case: optest.Case) -> dict[str, Any]:
     except errors.NotImplemented as error:
         raise optest.Unsupported(str(error)) from None
     except (*_REFUSALS, RuntimeError) as error:
-        is_lacking = "NOT_IMPLEMENTED" in str(error) or "fallback to CPU EP" in str(error)
+        is_lacking = any(words in str(error) for words in _LACKING)
         raise (optest.Unsupported if is_lacking else optest.Rejected)(str(error)) from None
 
 
