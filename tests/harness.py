@@ -12,8 +12,19 @@ from pathlib import Path
 
 import pytest
 
+from optest.backends.processor import host_cpu
+
 REPOSITORY = Path(__file__).resolve().parents[1]
 OPTEST = (sys.executable, "-m", "optest")
+
+
+def on_this_processor(findings):
+    """Without those whose first line, such as `# Needs cpu=avx2`, names another."""
+    return [
+        spec
+        for spec in findings
+        if spec.read_text().split("\n")[0].partition("# Needs cpu=")[2] in ("", host_cpu())
+    ]
 
 
 def needs(*programs, modules=()):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import REPOSITORY, needs
+from harness import REPOSITORY, needs, on_this_processor
 
 MODULES = {
     "litert": ["ai_edge_litert"],
@@ -79,12 +79,16 @@ def test_the_library_decides_what_is_taken_lacking_or_invalid(project, backend):
 
 
 @pytest.mark.parametrize("backend", MODULES)
-def test_each_finding_gives_wrong_values_on_its_library(project, backend):
+def test_each_finding_gives_wrong_values_or_crashes_on_its_library(project, backend):
     needs(modules=MODULES[backend])
-    specs = findings_of(backend)
+    specs = on_this_processor(findings_of(backend))
     done = project.run(*specs, "--backend", backend, "--no-skiplist", "-j1")
-    assert done.outcomes == {spec.stem: "fail" for spec in specs}
-    assert all("wrong" in record["message"] for record in done.records.values())
+    assert done.outcomes == {
+        spec.stem: "crash" if "crash" in spec.read_text() else "fail" for spec in specs
+    }
+    assert all(
+        "wrong" in one["message"] for one in done.records.values() if one["outcome"] == "fail"
+    )
 
 
 def test_each_finding_passes_on_the_reference(project):

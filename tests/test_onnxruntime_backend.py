@@ -1,12 +1,13 @@
 """The ONNX Runtime backend, on the real library. CI runs the bundled specs on it too."""
 
-from harness import REPOSITORY
+from harness import REPOSITORY, needs, on_this_processor
 
-FINDINGS = sorted(REPOSITORY.glob("examples/findings/onnxruntime_*.yaml"))
+FINDINGS = on_this_processor(sorted(REPOSITORY.glob("examples/findings/onnxruntime_*.yaml")))
 ONE_CASE = ("--backend", "onnxruntime", "-k", "mean_typed_float32")
 
 
 def test_each_finding_fails_on_the_library_and_passes_on_the_reference(project):
+    needs(modules=["onnxruntime", "onnx"])
     library = project.run(*FINDINGS, "--backend", "onnxruntime", "--no-skiplist", "-j1")
     failed = {name for name, outcome in library.outcomes.items() if outcome in ("fail", "crash")}
     assert failed == {path.stem for path in FINDINGS}
@@ -16,6 +17,7 @@ def test_each_finding_fails_on_the_library_and_passes_on_the_reference(project):
 
 
 def test_the_provider_is_chosen_and_recorded(project):
+    needs(modules=["onnxruntime", "onnx"])
     done = project.run(*ONE_CASE, "--option", "provider=CPUExecutionProvider")
     assert done.code == 0
     assert "CPUExecutionProvider" in done.results["backend"]["library"]

@@ -1,14 +1,8 @@
-for version in 20.08 24.11; do
-    sh kernels/acl_neon/make-sysroot.sh "$version"
-    optest run --backend acl_neon --option "version=$version" --json "$work/acl-$version.json"
-    # The manifest lets the adapter decline cases, so see that no operator has dropped out whole.
-    python - "$work/acl-$version.json" "$version" <<'END'
-import json, sys
-cases = json.load(open(sys.argv[1]))["cases"]
-idle = {c["op"] for c in cases} - {c["op"] for c in cases if c["outcome"] == "pass"}
-lacking = {"hashtable_lookup", "rms_norm"}
-lacking |= {"batch_matmul", "gelu"} if sys.argv[2] == "20.08" else set()
-assert idle == lacking, idle ^ lacking
-END
-done
+check_acl() {
+    sh kernels/acl_neon/make-sysroot.sh "$1"
+    optest run --backend acl_neon --option "version=$1" --json "$work/acl-$1.json"
+    python .ci/lacking.py "$work/acl-$1.json" hashtable_lookup rms_norm "${@:2}"
+}
+check_acl 20.08 batch_matmul gelu
+check_acl 24.11
 optest skiplist check --backend acl_neon --require-reason

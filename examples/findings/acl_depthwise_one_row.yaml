@@ -1,5 +1,5 @@
 # Arm Compute Library 24.11
-# A single image of height 1 has no stride between rows, from which the kernel derives its end.
+# A single row of one channel has no stride between rows, from which the kernel derives its end.
 op: depthwise_conv_2d
 tests:
   - name: acl_depthwise_one_row

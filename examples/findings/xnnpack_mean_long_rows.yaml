@@ -1,4 +1,5 @@
-# The sum of a long int8 row wraps: it is off by 2²¹, as if 32 lanes of 16 bits had overflowed.
+# Needs cpu=avx2
+# The sum of a long int8 row wraps: each 16-bit lane takes twice as many values as it can hold.
 op: mean
 tests:
   - name: xnnpack_mean_long_rows

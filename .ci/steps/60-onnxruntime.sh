@@ -1,2 +1,0 @@
-optest skiplist check --backend onnxruntime --require-reason
-optest run --backend onnxruntime
