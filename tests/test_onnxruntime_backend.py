@@ -26,6 +26,14 @@ def test_the_provider_is_chosen_and_recorded(project):
     assert (absent.code, "not abacus" in absent.stderr) == (3, True)
 
 
+def test_another_provider_has_neither_the_promises_nor_the_skip_list_of_the_cpu(project):
+    needs(modules=["onnxruntime", "onnx"])
+    # This one comes with the wheel, and takes no standard operator.
+    done = project.run(*ONE_CASE, "--option", "provider=azure")
+    assert (done.code, done.outcomes) == (5, {"mean_typed_float32": "unsupported"})
+    assert done.results["backend"]["version"].endswith("+azure")
+
+
 def test_a_missing_library_says_how_to_install_it(project):
     project.write("hidden/onnxruntime.py", "raise ModuleNotFoundError(name='onnxruntime')")
     done = project.run(*ONE_CASE, env={"PYTHONPATH": str(project.root / "hidden")})

@@ -136,6 +136,18 @@ def test_unsupported_fails_where_it_was_promised(project):
     assert project.run("spec.yaml", "--backend", ".").code == 5
 
 
+@pytest.mark.parametrize(
+    ("option", "device", "code"), [("device", "cpu", 1), ("device", "npu", 5), ("devise", "cpu", 2)]
+)
+def test_a_promise_may_hold_for_some_options_only(project, option, device, code):
+    write_spec(project, ["unsupported"])
+    manifest = "python: backend.py\noptions: {device: cpu}\nsupports: {mean: ['*']}\n"
+    project.write("backend.yaml", f"{manifest}partial_unless: {{{option}: [cpu]}}")
+    done = project.optest("run", "spec.yaml", "--backend", ".", "--option", f"device={device}")
+    assert done.code == code
+    assert ("backend.yaml:4" in done.stderr) == (code == 2)
+
+
 def test_stop_at_the_first_failure(project):
     write_spec(project, ["right", "wrong", "last"])
     done = project.run("spec.yaml", "--backend", "backend.py", "-x", "-j", 1)

@@ -3,6 +3,8 @@ description: ONNX Runtime; choose the execution provider with --option provider=
 python: onnxruntime_adapter.py
 options:
   provider: cpu
+# Another provider has fewer kernels, and decides for itself which cases it takes.
+partial_unless: {provider: [cpu, CPU, CPUExecutionProvider]}
 supports:
   add: [float32, float16, qasymm8, qasymm8_signed, int32]
   average_pool_2d: [float32, float16, qasymm8, qasymm8_signed]

@@ -36,10 +36,13 @@ def setup(options: dict[str, str]) -> dict[str, str]:
     _options.log_severity_level = 4
     # As its documentation asks on x86 without VNNI, where 8-bit products otherwise saturate.
     _options.add_session_config_entry("session.x64quantprecision", "1")
+    version = onnxruntime.__version__
     if named != ["CPUExecutionProvider"]:
         # A node that the provider leaves to the CPU must not count as its pass.
         _options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
-    return {"library": f"onnxruntime {named[0]}", "version": onnxruntime.__version__}
+        # Nor do the CPU's skip-list entries describe it.
+        version += f"+{named[0].removesuffix('ExecutionProvider').lower()}"
+    return {"library": f"onnxruntime {named[0]}", "version": version}
 
 
 def run(case: optest.Case) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 from optest import project
@@ -139,6 +139,9 @@ def configured(choice: BackendChoice) -> Iterator[Definition]:
     try:
         setup = (choice.compiler or "", str(choice.sanitize))
         definition = with_options(definition, choice.options, *setup)
+        promised = definition.manifest.partial_unless.items()
+        if any(definition.variables[name] not in values for name, values in promised):
+            definition = replace(definition, supports=definition.supports.without_promises())
         yield filled_in(definition)
     except Missing as missing:
         raise Unavailable(f"{missing}{hint_of(definition)}") from None

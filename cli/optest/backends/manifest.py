@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, structs
 from optest.backends.supports import Supports, read_supports
 from optest.backends.targets import FEATURES, TARGETS
 from optest.contract import STRICT, Contract
-from optest.errors import InputError
+from optest.errors import InputError, suggestion
 from optest.files.validation import Invalid, choose, convert
 from optest.files.yaml_file import YamlFile
 from optest.ops.registry import operator_named
@@ -68,6 +68,8 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     buffers: Buffers = Buffers()
 
     supports: dict[str, Any] = {}
+    # The option values for which `supports` is a promise. With others, all of it is `partial`.
+    partial_unless: dict[str, tuple[str, ...]] = {}
     in_place: tuple[str, ...] = ()
     contract: Contract = STRICT
     # For each target, keys that replace those above.
@@ -113,6 +115,8 @@ def _checked(manifest: Manifest) -> Manifest:
         raise Invalid((), cause)
     for name in manifest.options.keys() & _BUILT_IN_VARIABLES if not manifest.python else ():
         raise Invalid(("options", name), "is a built-in variable; choose another name")
+    for name in manifest.partial_unless.keys() - manifest.options.keys():
+        raise Invalid(("partial_unless", name), f"is no option{suggestion(name, manifest.options)}")
     if manifest.buffers.alignment.bit_count() != 1:
         raise Invalid(("buffers", "alignment"), "must be a power of two")
     try:

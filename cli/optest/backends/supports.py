@@ -45,6 +45,14 @@ class Supports:
                 return support
         return None
 
+    def without_promises(self) -> "Supports":
+        return Supports(
+            {
+                op: tuple(structs.replace(support, partial=True) for support in listed)
+                for op, listed in self.by_op.items()
+            }
+        )
+
 
 def read_supports(written: Mapping[str, Any]) -> Supports:
     by_op = {}
