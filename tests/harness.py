@@ -7,6 +7,7 @@ import subprocess
 import sys
 import textwrap
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -20,11 +21,10 @@ OPTEST = (sys.executable, "-m", "optest")
 
 def on_this_processor(findings):
     """Without those whose first line, such as `# Needs cpu=avx2`, names another."""
-    return [
-        spec
-        for spec in findings
-        if spec.read_text().split("\n")[0].partition("# Needs cpu=")[2] in ("", host_cpu())
-    ]
+    needed = {
+        spec: spec.read_text().split("\n")[0].partition("# Needs cpu=")[2] for spec in findings
+    }
+    return [spec for spec, cpu in needed.items() if fnmatch(host_cpu(), cpu or "*")]
 
 
 def needs(*programs, modules=()):
