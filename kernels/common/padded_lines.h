@@ -7,6 +7,7 @@
 #ifndef COMMON_PADDED_LINES_H
 #define COMMON_PADDED_LINES_H
 
+#include "inline.h"
 #include "local_response_norm_args.h"
 #include "power_series.h"
 
@@ -44,6 +45,40 @@ static inline line_plan plan_lines(optest_call *call, const local_response_norm_
         .coefficient = args->coefficient,
         .minus_beta = describe_exponent(-args->beta),
     };
+}
+
+/* The file that includes this defines these two. */
+INLINE void square_line(const line_plan *plan, size_t start, size_t lines, optest_dtype type);
+INLINE void normalize_line(const line_plan *plan, size_t start, beta_kind kind, optest_dtype type);
+
+INLINE void normalize_lines(const local_response_norm_args *args, const line_plan *plan,
+                            beta_kind kind, optest_dtype type) {
+    for (size_t top = 0; top < args->outer * args->height; top += args->height) {
+        for (size_t y = 0; y < args->height; y++) {
+            const window lines = clip_window(y, args->radius, args->height);
+            square_line(plan, (top + lines.first) * plan->length, lines.count, type);
+            normalize_line(plan, (top + y) * plan->length, kind, type);
+        }
+    }
+}
+
+INLINE optest_status local_response_norm(optest_call *call, optest_dtype type) {
+    local_response_norm_args args;
+    const char *problem = read_local_response_norm_args(call, &args);
+    if (problem) return optest_reject(call, problem);
+    if (args.outer == 0) return OPTEST_OK;
+
+    const line_plan plan = plan_lines(call, &args);
+    if (args.beta == 0.5f) {
+        normalize_lines(&args, &plan, BETA_HALF, type);
+    } else if (args.beta == 0.75f) {
+        normalize_lines(&args, &plan, BETA_THREE_QUARTERS, type);
+    } else if (args.beta == 1.0f) {
+        normalize_lines(&args, &plan, BETA_ONE, type);
+    } else {
+        normalize_lines(&args, &plan, BETA_OTHER, type);
+    }
+    return OPTEST_OK;
 }
 
 #endif

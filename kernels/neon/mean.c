@@ -1,5 +1,6 @@
 /* The mean over any axes. mean_args.h reduces them to the row or column sums of tiles. */
 #include "mean_args.h"
+#include "mean_bytes.h"
 #include "strip.h"
 
 /* float32 and float16, both summed in float32. */
@@ -54,9 +55,9 @@ INLINE optest_status float_mean(optest_call *call, optest_dtype type) {
 OPTEST_KERNEL(mean_f32, "mean", OPTEST_FLOAT32) { return float_mean(call, OPTEST_FLOAT32); }
 OPTEST_KERNEL(mean_f16, "mean", OPTEST_FLOAT16) { return float_mean(call, OPTEST_FLOAT16); }
 
-/* qasymm8 and qasymm8_signed, summed exactly: in 16-bit lanes, emptied before they can wrap. */
+/* qasymm8 and qasymm8_signed, for mean_bytes.h. */
 
-enum { BYTE_LANES = 16, BYTES_PER_SUM = 256 /* 256 * 255 < 2^16 */ };
+enum { BYTE_LANES = 16 };
 
 INLINE uint8x16_t load_bytes(const uint8_t *from, uint8_t flip) {
     return veorq_u8(vld1q_u8(from), vdupq_n_u8(flip));
@@ -80,7 +81,6 @@ INLINE double sum_bytes(const uint8_t *bytes, size_t count, uint8_t flip) {
     return total + tail;
 }
 
-/* At most BYTES_PER_SUM rows. */
 INLINE void add_byte_columns(const uint8_t *bytes, size_t rows, size_t columns, double *totals,
                              uint8_t flip) {
     size_t c = 0;
@@ -101,37 +101,6 @@ INLINE void add_byte_columns(const uint8_t *bytes, size_t rows, size_t columns, 
         for (size_t row = 0; row < rows; row++) sum += bytes[row * columns + c] ^ flip;
         totals[c] += sum;
     }
-}
-
-INLINE void add_byte_tile(const mean_args *args, const uint8_t *bytes, double *totals,
-                          uint8_t flip) {
-    const size_t rows = args->rows, columns = args->columns;
-    if (args->sum_rows) {
-        for (size_t row = 0; row < rows; row++) {
-            totals[row] += sum_bytes(bytes + row * columns, columns, flip);
-        }
-        return;
-    }
-    for (size_t row = 0; row < rows; row += BYTES_PER_SUM) {
-        const size_t band = min_size(rows - row, BYTES_PER_SUM);
-        add_byte_columns(bytes + row * columns, band, columns, totals, flip);
-    }
-}
-
-INLINE optest_status quantised_mean(optest_call *call, optest_dtype type) {
-    mean_args args;
-    const char *problem = read_mean_args(call, &args);
-    if (problem) return optest_reject(call, problem);
-
-    const size_t count = args.output->count;
-    double *totals = optest_scratch(call, count * sizeof *totals);
-    for (size_t i = 0; i < count; i++) totals[i] = 0.0;
-    for (size_t tile = 0; tile < args.tiles; tile++) {
-        const uint8_t *bytes = (const uint8_t *)args.input->data + tile * args.rows * args.columns;
-        add_byte_tile(&args, bytes, totals + mean_tile_target(&args, tile), sign_flip(type));
-    }
-    store_quantised_means(&args, totals);
-    return OPTEST_OK;
 }
 
 OPTEST_KERNEL(mean_qasymm8, "mean", OPTEST_QASYMM8) { return quantised_mean(call, OPTEST_QASYMM8); }

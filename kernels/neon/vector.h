@@ -8,9 +8,9 @@
 
 #include <arm_neon.h>
 
+#include "inline.h"
 #include "optest.h"
 
-#define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
 
 enum { LANES = 4, BLOCK_VECTORS = 4, BLOCK_LANES = BLOCK_VECTORS * LANES };

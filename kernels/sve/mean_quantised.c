@@ -1,10 +1,8 @@
-/* The quantised mean, with SVE2's widening adds. This file alone needs SVE2.
- * Sums are exact: they grow in 16-bit lanes, which are emptied before they can wrap. */
-#include "mean_args.h"
-#include "shape.h"
+/* The quantised mean, with SVE2's widening adds. This file alone needs SVE2. */
+#include "mean_bytes.h"
 #include "vector.h"
 
-enum { MAX_BYTE_LANES = 2048 / 8, BYTES_PER_SUM = 256 /* 256 * 255 < 2^16 */ };
+enum { MAX_BYTE_LANES = 2048 / 8 };
 
 /* Inactive lanes are zero, and stay so through the flip. */
 INLINE svuint8_t load_bytes(svbool_t active, const uint8_t *from, uint8_t flip) {
@@ -28,7 +26,6 @@ INLINE double sum_bytes(const uint8_t *bytes, size_t count, uint8_t flip) {
     return (double)total;
 }
 
-/* At most BYTES_PER_SUM rows. */
 INLINE void add_byte_columns(const uint8_t *bytes, size_t rows, size_t columns, double *totals,
                              uint8_t flip) {
     for (size_t c = 0; c < columns; c += svcntb()) {
@@ -50,37 +47,6 @@ INLINE void add_byte_columns(const uint8_t *bytes, size_t rows, size_t columns, 
             svst1(some, total, svadd_x(some, svld1(some, total), sum));
         }
     }
-}
-
-INLINE void add_byte_tile(const mean_args *args, const uint8_t *bytes, double *totals,
-                          uint8_t flip) {
-    const size_t rows = args->rows, columns = args->columns;
-    if (args->sum_rows) {
-        for (size_t row = 0; row < rows; row++) {
-            totals[row] += sum_bytes(bytes + row * columns, columns, flip);
-        }
-        return;
-    }
-    for (size_t row = 0; row < rows; row += BYTES_PER_SUM) {
-        const size_t band = min_size(rows - row, BYTES_PER_SUM);
-        add_byte_columns(bytes + row * columns, band, columns, totals, flip);
-    }
-}
-
-INLINE optest_status quantised_mean(optest_call *call, optest_dtype type) {
-    mean_args args;
-    const char *problem = read_mean_args(call, &args);
-    if (problem) return optest_reject(call, problem);
-
-    const size_t count = args.output->count;
-    double *totals = optest_scratch(call, count * sizeof *totals);
-    for (size_t i = 0; i < count; i++) totals[i] = 0.0;
-    for (size_t tile = 0; tile < args.tiles; tile++) {
-        const uint8_t *bytes = (const uint8_t *)args.input->data + tile * args.rows * args.columns;
-        add_byte_tile(&args, bytes, totals + mean_tile_target(&args, tile), sign_flip(type));
-    }
-    store_quantised_means(&args, totals);
-    return OPTEST_OK;
 }
 
 OPTEST_KERNEL(mean_qasymm8, "mean", OPTEST_QASYMM8) { return quantised_mean(call, OPTEST_QASYMM8); }

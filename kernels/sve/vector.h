@@ -8,9 +8,8 @@
 
 #include <arm_sve.h>
 
+#include "inline.h"
 #include "optest.h"
-
-#define INLINE static inline __attribute__((always_inline))
 
 /* The first `count` lanes, or all of them if there are fewer. */
 INLINE svbool_t first_lanes(size_t count) { return svwhilelt_b32_u64(0, count); }

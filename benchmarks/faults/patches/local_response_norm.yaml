@@ -59,11 +59,11 @@ patches:
     fault: attribute or window
     quick: true
     edits:
-      - [local_response_norm.c, "args.beta == 0.75f", "__builtin_fabsf(args.beta - 0.75f) < 0.01f"]
+      - [../common/padded_lines.h, "args.beta == 0.75f", "__builtin_fabsf(args.beta - 0.75f) < 0.01f"]
   - name: the shortcut for beta 1 is taken for 1.x
     fault: attribute or window
     edits:
-      - [local_response_norm.c, "args.beta == 1.0f", "(int)args.beta == 1"]
+      - [../common/padded_lines.h, "args.beta == 1.0f", "(int)args.beta == 1"]
 
   - name: in_map_1d runs along the height in NCHW
     fault: layout or axis

@@ -16,7 +16,7 @@ patches:
     fault: narrow accumulator
     quick: true
     edits:
-      - [mean.c, "BYTES_PER_SUM = 256", "BYTES_PER_SUM = 258"]
+      - [../common/mean_bytes.h, "BYTES_PER_SUM = 256", "BYTES_PER_SUM = 258"]
   - name: pairwise 16-bit sums of a row are emptied too late
     fault: narrow accumulator
     edits:
