@@ -11,6 +11,7 @@ MODULES = {
     "onert": ["onert", "circle_schema"],
 }
 FINDINGS = REPOSITORY / "examples" / "findings"
+CRASHING = {"onert_run_time_weights"}
 
 OUTCOMES = """
     tests:
@@ -84,7 +85,7 @@ def test_each_finding_gives_wrong_values_or_crashes_on_its_library(project, back
     specs = on_this_processor(findings_of(backend))
     done = project.run(*specs, "--backend", backend, "--no-skiplist", "-j1")
     assert done.outcomes == {
-        spec.stem: "crash" if "crash" in spec.read_text() else "fail" for spec in specs
+        spec.stem: "crash" if spec.stem in CRASHING else "fail" for spec in specs
     }
     assert all(
         "wrong" in one["message"] for one in done.records.values() if one["outcome"] == "fail"

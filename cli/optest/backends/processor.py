@@ -29,7 +29,7 @@ def host_flags() -> frozenset[str]:
     """Only Linux says."""
     try:
         with Path("/proc/cpuinfo").open() as lines:
-            # One core's are enough, and the kernel samples each core's clock to print the rest.
+            # One core's are enough.
             listed = next((line for line in lines if line.startswith(("flags", "Features"))), "")
     except OSError:
         return frozenset()
