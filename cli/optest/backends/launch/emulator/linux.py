@@ -4,18 +4,19 @@ import os
 import signal
 import struct
 import sys
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 import unicorn
 from unicorn import arm64_const as arm64
 
+from optest.backends.launch.emulator.call_registers import CallRegisters
 from optest.backends.launch.emulator.counter import InstructionCounter
 from optest.backends.launch.emulator.machine import EXECUTE, PAGE, READ, WRITE, Machine
 from optest.backends.launch.emulator.system_calls import EFAULT, EINVAL, ENOSYS, SystemCalls, Table
 from optest.backends.worker.signals import from_linux
 
 _X0, _PC, _SP, _LR = (getattr(arm64, f"UC_ARM64_REG_{name}") for name in ("X0", "PC", "SP", "LR"))
-_CALL_NUMBER = arm64.UC_ARM64_REG_X8
 
 _SUPERVISOR_CALL = 2
 _ABORTS = (3, 4)
@@ -38,6 +39,7 @@ class Linux:
     def __init__(self, machine: Machine) -> None:
         self._machine, self._cpu = machine, machine.cpu
         self._counter = InstructionCounter(machine.cpu)
+        self._registers = CallRegisters(machine.cpu)
         self._actions: dict[int, bytes] = {}
         self._signal_stack = machine.map(_SIGNAL_STACK_BYTES, READ | WRITE)
         self._restorer = machine.map(PAGE, READ | EXECUTE)
@@ -81,17 +83,17 @@ class Linux:
         if exception != _SUPERVISOR_CALL:
             self._raise(_Signal(_SIGNAL_OF_EXCEPTION.get(exception, _SIGILL), cpu.reg_read(_PC)))
             return
-        number = cpu.reg_read(_CALL_NUMBER)
-        count, call = self._calls.get(number, (0, lambda: _refuse(number)))
+        number, *arguments = self._registers.read()
+        count, call = self._calls.get(number) or (0, partial(_refuse, number))
         try:
-            result = call(*[cpu.reg_read(_X0 + index) for index in range(count)]) or 0
+            result = call(*arguments[:count]) or 0
         except OSError as error:
             result = -(error.errno or EINVAL)
         except LookupError:
             result = -EFAULT
         except (OverflowError, ValueError):
             result = -EINVAL
-        cpu.reg_write(_X0, result % 2**64)
+        self._registers.answer(result)
 
     def _on_bad_access(self, cpu: Any, access: int, address: int, *_: object) -> bool:
         # After an SVE store or `dc zva` has failed, Unicorn runs on to the end of the block. The
