@@ -20,7 +20,7 @@ from optest.engine.trial import Trial
 from optest.model.contract import STRICT
 from optest.model.suites import FIRST_SUITE
 from optest.model.variants import Variant
-from optest.spec.plan import plan_of
+from optest.spec.plan import Plan, plan_of
 
 # A fault is left alone once so many cases of a suite have caught it.
 _ENOUGH = 3
@@ -70,22 +70,32 @@ def examiner_of(fault: Fault) -> Examiner:
     return Examiner(replace(backend, definition=definition, program=InProcess(fault))).__enter__()
 
 
+def witness_of(fault: Fault) -> Plan:
+    return plan_of({"name": fault.name, "op": fault.op, **fault.witness})
+
+
 def fails_its_witness(fault: Fault) -> bool:
-    trial = Trial(plan_of({"name": fault.name, "op": fault.op, **fault.witness}), 0, STRICT)
+    trial = Trial(witness_of(fault), 0, STRICT)
     return examiner_of(fault).observe(trial, Variant()).outcome.is_failure
+
+
+def is_later(plan: Plan) -> bool:
+    features = plan.op.later_features(plan.described_inputs, plan.outputs, plan.attrs)
+    return plan.op.suite > FIRST_SUITE or bool(features)
 
 
 def hunt(op: str, options: argparse.Namespace) -> list[Score]:
     faults = [fault for fault in _chosen(options) if fault.op == op]
     examiners = [examiner_of(fault) for fault in faults]
     scores = [Score(f"{op}: {x.name}", x.kind, Counter(), Counter(), []) for x in faults]
+    # A fault that was written for suite 1's types and attributes would fail others wrongly.
+    knowing = [is_later(witness_of(fault)) for fault in faults]
     for plan in select(Query(ops=(op,), excluded_tags=("negative",)), sample=True):
-        # The faults know only suite 1's types and attributes, and would fail others wrongly.
-        if plan.steps or plan.op.later_features(plan.described_inputs, plan.outputs, plan.attrs):
+        if plan.steps:
             continue
         trial = Trial(plan, options.seed, STRICT)
-        for examiner, score in zip(examiners, scores, strict=True):
-            if score.caught[plan.suite] >= _ENOUGH:
+        for examiner, score, knows in zip(examiners, scores, knowing, strict=True):
+            if score.caught[plan.suite] >= _ENOUGH or (is_later(plan) and not knows):
                 continue
             seen = examiner.observe(trial, Variant())
             score.entered[plan.suite] += seen.outcome.ran
