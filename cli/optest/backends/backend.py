@@ -119,14 +119,15 @@ class Backend:
 
     def ignores(self, op: str, identity: Identity) -> bool:
         """It has no kernel for the operator and promises none, so a case needs no data."""
-        is_promised = bool(self.definition.supports.listed_for(op))
-        return identity.ops is not None and op not in identity.ops and not is_promised
+        is_absent = identity.ops is not None and op not in identity.ops
+        return is_absent and not self.definition.supports.listed_for(op)
 
     def knows(self, op: Operator, identity: Identity) -> bool:
         """A backend that names no operators was written for those of suite 1."""
-        is_named = bool(self.definition.supports.listed_for(op.name)) or identity.ops is not None
-        is_released = op.suite == FIRST_SUITE
-        return is_released or is_named or not self.undeclared(op.name, (op.name,), identity)
+        if op.suite == FIRST_SUITE or identity.ops is not None:
+            return True
+        is_named = bool(self.definition.supports.listed_for(op.name))
+        return is_named or not self.undeclared(op.name, (op.name,), identity)
 
     def undeclared(self, op: str, features: Iterable[str], identity: Identity) -> list[str]:
         """Those of a case's later features that the backend must not be handed."""
@@ -301,7 +302,7 @@ def _prepare_python(choice: BackendChoice, definition: Definition) -> Backend:
 def _prepare_native(choice: BackendChoice, definition: Definition, notify: "Notify") -> Backend:
     from optest.backends.build.executable import build, toolchain_for
     from optest.backends.launch.launchers import Local, launcher_for
-    from optest.backends.worker.memory import Arrangement
+    from optest.backends.worker.layout import Arrangement
     from optest.backends.worker.native_worker import NativeProgram
 
     manifest = definition.manifest

@@ -253,11 +253,12 @@ class Examiner:
         if not backend.knows(plan.op, self.identity):
             return f"the backend has not declared {plan.op.name}, in `supports` or in `ops`"
         features = plan.op.later_features(plan.described_inputs, plan.outputs, plan.attrs)
-        if undeclared := backend.undeclared(plan.op.name, features, self.identity):
+        if features and (undeclared := backend.undeclared(plan.op.name, features, self.identity)):
             return f"the backend has not declared that it takes {' and '.join(undeclared)}"
         support = self._support(plan)
+        needs = support.features if support else ()
         processor = self.identity.processors[variant.cpu]
-        if support and (missing := backend.demands.lacking(support.features, processor)):
+        if needs and (missing := backend.demands.lacking(needs, processor)):
             where = variant.cpu or f"the {backend.launcher} launcher"
             return f"needs {missing}, which {where} lacks"
         return self.roster.obstacle(plan, variant)

@@ -1,7 +1,7 @@
 """Finds quantised outputs that are each within a step but lean one way, as truncation does."""
 
 import math
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +22,8 @@ _SMALLEST_BIAS = 1 / 16
 _TWO_ROUNDINGS = 0.75
 # A lean is given up after so many values that go against it, and as many more for each suspect.
 _REFUTATIONS = 4
+# A set of so many costs less than sorting them.
+_FEW_VALUES = 256
 
 
 def must_be_unbiased(info: TensorInfo, expected: Expected, contract: Contract) -> bool:
@@ -29,13 +31,14 @@ def must_be_unbiased(info: TensorInfo, expected: Expected, contract: Contract) -
     return info.dtype in ALL_QUANTISED and contract.quantised_steps == 1 and not expected.exact
 
 
-class Roundings(NamedTuple):
+class Roundings:
     """What became of some exact values, all in steps and along one axis."""
 
-    exact: Array
-    bound: Array
-    error: Array
-    zero_point: int
+    def __init__(self, exact: Array, bound: Array, error: Array, zero_point: int) -> None:
+        self.exact, self.bound, self.error, self.zero_point = exact, bound, error, zero_point
+        self.excess: Array = np.abs(error) - bound - STEP_SLACK
+        # Either neighbour is right at a tie, so only errors beyond half a step count.
+        self.misrounded: Array = self.excess > 0.5
 
     @classmethod
     def of(cls, info: TensorInfo, expected: Expected, got: Array) -> Self:
@@ -43,21 +46,14 @@ class Roundings(NamedTuple):
         return cls(steps.ravel(), bound.ravel(), got.ravel() - steps.ravel(), info.zero_point)
 
     def joined(self, other: "Roundings") -> "Roundings":
-        exact, bound, error = map(np.concatenate, zip(self[:3], other[:3], strict=True))
+        pairs = ((self.exact, other.exact), (self.bound, other.bound), (self.error, other.error))
+        exact, bound, error = map(np.concatenate, pairs)
         return Roundings(exact, bound, error, self.zero_point)
-
-    @property
-    def excess(self) -> Array:
-        return np.asarray(np.abs(self.error) - self.bound - STEP_SLACK)
-
-    @property
-    def misrounded(self) -> Array:
-        """Either neighbour is right at a tie, so only errors beyond half a step count."""
-        return self.excess > 0.5
 
     def count(self, chosen: Array) -> int:
         """Equal values are rounded alike, so they are one piece of evidence."""
-        return len(np.unique(self.exact[chosen]))
+        values = self.exact[chosen]
+        return len(set(values.tolist()) if len(values) < _FEW_VALUES else np.unique(values))
 
     def outward(self) -> tuple[Array, Array, Array]:
         """The signs of the errors: upward, away from a real 0, and away from a stored 0."""
@@ -66,12 +62,16 @@ class Roundings(NamedTuple):
 
     def suspects(self) -> int:
         """The misrounded values that two roundings would not explain."""
+        if not self.misrounded.any():
+            return 0
         is_usual = (self.excess <= _TWO_ROUNDINGS) & (np.maximum.reduce(self.outward()) > 0)
         return self.count(self.misrounded & ~is_usual)
 
     def refute_every_lean(self) -> bool:
         """Enough values went to their nearest step, in each direction."""
         needed = _REFUTATIONS * (1 + self.suspects())
+        if len(self.exact) < 2 * needed:
+            return False
         right = is_telling(self.exact, self.bound) & ~self.misrounded
         sides = (right & (signs == way) for signs in self.outward() for way in (-1, 1))
         return all(self.count(side) >= needed for side in sides)

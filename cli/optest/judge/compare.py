@@ -77,10 +77,11 @@ def _most_error(info: TensorInfo, value: Array, max_error: MaxError) -> Array:
 
 def in_steps(info: TensorInfo, expected: Expected) -> tuple[Array, Array]:
     """The exact stored values of an integer output, saturated, and their bounds."""
-    steps = np.atleast_1d(expected.value) / info.scale + info.zero_point
+    steps = np.atleast_1d(expected.value) / info.scale
+    steps += info.zero_point
     low, high = INTEGER_RANGE[info.dtype]
-    saturated = np.minimum(np.maximum(steps, low), high)
-    return saturated, np.zeros(steps.shape) + expected.bound / info.scale
+    np.minimum(np.maximum(steps, low, out=steps), high, out=steps)
+    return steps, np.divide(expected.bound, info.scale, out=np.empty(steps.shape))
 
 
 def float_limit(dtype: str, value: Array, bound: Array | float) -> Array:

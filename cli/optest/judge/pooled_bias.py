@@ -34,8 +34,9 @@ class BiasPool:
         self._roundings = Roundings.of(info, expected, got)
         self._draws = self._calls = 1
         self._barren = 0
-        self._was_weighed = self._misrounded() >= FEWEST
         self._suspects = self._roundings.suspects()
+        self._was_weighed = self._misrounded() >= FEWEST
+        self._is_refuted: bool | None = None
 
     @property
     def has_suspects(self) -> bool:
@@ -51,12 +52,15 @@ class BiasPool:
             self._barren >= _PATIENCE or self._draws * self._info.size >= _OUTPUTS_WITHOUT_SUSPECTS
         ):
             return False
-        return not self._roundings.refute_every_lean()
+        if self._is_refuted is None:
+            self._is_refuted = self._roundings.refute_every_lean()
+        return not self._is_refuted
 
     def offer(self, expected: Expected) -> bool:
         """Counts a draw, and says whether it has new values that are worth a call."""
         steps, bound = in_steps(self._info, expected)
-        is_new = not np.isin(steps[is_telling(steps, bound)], self._roundings.exact).all()
+        telling = set(steps[is_telling(steps, bound)].tolist())
+        is_new = bool(telling) and not telling.issubset(self._roundings.exact.tolist())
         self._draws += 1
         self._barren = 0 if is_new else self._barren + self._info.size
         return is_new
@@ -64,6 +68,7 @@ class BiasPool:
     def add(self, expected: Expected, got: Array) -> None:
         self._roundings = self._roundings.joined(Roundings.of(self._info, expected, got))
         self._suspects = self._roundings.suspects()
+        self._is_refuted = None
         self._calls += 1
 
     def failure(self) -> Judgement | None:

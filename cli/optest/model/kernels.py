@@ -50,4 +50,7 @@ def families_of(kernels: Iterable[Kernel]) -> dict[tuple[str, str], Family]:
 
 def member(family: Family, name: str | None) -> Kernel | None:
     """The kernel of a variant, which names none if the family has only one."""
-    return next((kernel for kernel in family if name in (None, kernel.name)), None)
+    for kernel in family:
+        if name is None or name == kernel.name:
+            return kernel
+    return None

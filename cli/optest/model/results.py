@@ -42,7 +42,7 @@ class Outcome(StrEnum):
     @property
     def is_failure(self) -> bool:
         """The kernel was wrong, and no skip list excused it."""
-        return self in (Outcome.FAIL, Outcome.CRASH, Outcome.TIMEOUT)
+        return self in _FAILURES
 
     @property
     def ran(self) -> bool:
@@ -51,6 +51,9 @@ class Outcome(StrEnum):
     def fails_run(self, seed: int) -> bool:
         # A marginal fault comes and goes with the data, and lists are written for seed 0.
         return self.is_failure or (self is Outcome.XPASS and seed == 0)
+
+
+_FAILURES = (Outcome.FAIL, Outcome.CRASH, Outcome.TIMEOUT)
 
 
 class BackendInfo(Struct, frozen=True, kw_only=True):

@@ -118,12 +118,18 @@ def finite_part(x: Array) -> Array:
 
 def grid_of(x: Array) -> float:
     """The largest power of two of which all elements are multiples; 0 if one is not finite."""
-    if not np.isfinite(x).all():
-        return 0.0
+    largest = float(np.abs(x).max(initial=0))
+    if not 0 < largest < math.inf:
+        return math.inf if largest == 0 else 0.0
+    # Scaled up to fill an integer, most tensors are whole, and their bits can be gathered at once.
+    if 0 <= (shift := 62 - math.frexp(largest)[1]) <= 1000:
+        scaled = x * 2.0**shift
+        if ((digits := scaled.astype(np.int64)) == scaled).all():
+            bits = int(np.bitwise_or.reduce(digits, None))
+            return math.ldexp(bits & -bits, -shift)
     fractions, exponents = np.frexp(x[x != 0])
     digits = np.ldexp(fractions, 53).astype(np.int64)
-    lowest_bits = np.ldexp((digits & -digits).astype(np.float64), exponents - 53)
-    return float(lowest_bits.min(initial=math.inf))
+    return float(np.ldexp((digits & -digits).astype(np.float64), exponents - 53).min())
 
 
 def exact_where_special(value: Array, bound: Array) -> Array:

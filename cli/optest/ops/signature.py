@@ -23,6 +23,8 @@ REQUIRED: Any = ...
 # Of an operator with variadic outputs.
 MAX_OUTPUTS = 32
 
+_LATER_TYPES = frozenset(name for name, row in TYPES.items() if row.suite > FIRST_SUITE)
+
 
 @dataclass(frozen=True)
 class Input:
@@ -175,7 +177,7 @@ class Operator:
     def later_features(self, inputs: Inputs, outputs: Inputs, attrs: Attrs) -> list[str]:
         """What a case has that suite 1 did not, by the names under which a backend declares it."""
         tensors = (*inputs.values(), *outputs.values())
-        found = [tensor.dtype for tensor in tensors if TYPES[tensor.dtype].suite > FIRST_SUITE]
+        found = [tensor.dtype for tensor in tensors if tensor.dtype in _LATER_TYPES]
         if self.later_dtypes and (dtype := self.lead_input(inputs).dtype) in self.later_dtypes:
             found.append(dtype)
         for declared in self.inputs:
@@ -184,7 +186,7 @@ class Operator:
         for name, attr in self.attrs.items():
             if attr.later_choices and attrs.get(name) in attr.later_choices:
                 found.append(f"{name}={attrs[name]}")
-        return list(dict.fromkeys(found))
+        return found and list(dict.fromkeys(found))
 
 
 def numbered(stem: str, given: Iterable[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Tensor values that a spec types out or keeps in a .npy file."""
 
 import errno
+import math
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from optest.files.validation import Invalid, KeyPath
 from optest.model.case import TensorInfo
 from optest.model.packing import PACKINGS
-from optest.model.types import ALL_FLOATS, INTEGER_RANGE, PRECISION, STORAGE, Array
+from optest.model.types import ALL_FLOATS, INTEGER_RANGE, PRECISION, TYPES, Array
 
 
 def typed_values(data: Any, keys: KeyPath) -> Array:
@@ -46,7 +47,7 @@ def fitted(values: Array, info: TensorInfo, keys: KeyPath) -> Array:
     if values.ndim > 1 and values.shape != info.shape:
         raise Invalid(keys, f"the values are nested as {list(values.shape)}, but shape is {shape}")
     holds_less_than_its_storage = info.dtype == "int64" or info.dtype in PACKINGS
-    if values.dtype != STORAGE[info.dtype] or holds_less_than_its_storage:
+    if values.dtype.name != TYPES[info.dtype].stored_as or holds_less_than_its_storage:
         _check_range(values.astype(np.float64).ravel(), info.dtype, keys)
     return values.reshape(info.shape)
 
@@ -63,9 +64,11 @@ def _check_numbers(data: Any, keys: KeyPath) -> None:
 
 def _check_range(values: Array, dtype: str, keys: KeyPath) -> None:
     if dtype in ALL_FLOATS:
-        with np.errstate(all="ignore"):
-            outside = np.isinf(values.astype(STORAGE[dtype])) & np.isfinite(values)
-        holds = f"magnitudes up to {PRECISION[dtype].largest:g}"
+        precision = PRECISION[dtype]
+        # From half a unit in the last place above the largest, a value rounds to infinity.
+        half_ulp = math.ldexp(precision.unit_roundoff, math.frexp(precision.largest)[1] - 1)
+        outside = (np.abs(values) >= precision.largest + half_ulp) & np.isfinite(values)
+        holds = f"magnitudes up to {precision.largest:g}"
     else:
         low, high = INTEGER_RANGE[dtype]
         outside = (values < low) | (values > high) | (values != np.rint(values))

@@ -77,8 +77,8 @@ def _fault(payload: bytearray, image: Image) -> Fault:
     if slot >= messages.FIRST_SCRATCH_SLOT:
         block = f"scratch block {slot - messages.FIRST_SCRATCH_SLOT + 1}"
         return Fault(overrun(kind, block, offset).message, Symptom(kind=kind, tensor="scratch"))
-    if 0 <= slot < len(image.buffers):
-        return Fault(*overrun(kind, image.buffers[slot].name, offset))
+    if 0 <= slot < len(buffers := image.layout.buffers):
+        return Fault(*overrun(kind, buffers[slot].name, offset))
     cause = describe_signal(from_linux(number))
     if number in (*_ADDRESS_SIGNALS, _ILLEGAL_INSTRUCTION):
         cause += f" at address {address:#x}"

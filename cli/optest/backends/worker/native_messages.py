@@ -5,7 +5,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from optest.backends.worker.deployment import Meter
-from optest.backends.worker.memory import Image, Placed
+from optest.backends.worker.layout import Arrangement, Layout, Placed
+from optest.backends.worker.memory import Image
+from optest.backends.worker.steps import Role, Step
 from optest.model.case import Case
 from optest.model.kernels import ANY_TYPE, Kernel, words_of
 from optest.model.quantisation import PerBlock
@@ -32,6 +34,8 @@ _NO_KERNEL, _TRACE = 0xFFFFFFFF, 0xFFFFFFFE
 FOLLOWS, MAY_BE_REFUSED, MARKS_END = 1, 2, 4
 
 _METER_CODES = {None: 0, Meter.TIME: 1, Meter.INSTRUCTIONS: 2}
+_START = struct.Struct("<III")
+_NO_BLOCKS = bytes(12)
 _WORDS_PER_KERNEL = 7
 _INTS, _FLOATS, _STRING = range(3)
 
@@ -80,42 +84,46 @@ def _usual_name(op: str) -> str:
 
 
 class Caller:
-    """Describes the calls of one case in one variant, which differ in where their buffers are."""
+    """Makes the calls of one case in one variant, which differ in their buffers."""
 
     def __init__(
         self,
         case: Case,
         kernel: Kernel,
         variant: Variant,
+        arrangement: Arrangement,
         meter: Meter | None = None,
         samples: int = 0,
     ) -> None:
-        self._head = b"".join(
-            (
-                _words(kernel.number),
-                _variant(variant),
-                _words(_METER_CODES[meter], samples),
-                _string(case.op),
-            )
-        )
+        self._case, self._arrangement = case, arrangement
+        head = _words(kernel.number, *_applied(variant), _METER_CODES[meter], samples)
+        self._head = head + _string(case.op)
         attrs = [_attribute(name, value) for name, value in case.attrs.items() if value is not None]
         self._attrs = _words(len(attrs)) + b"".join(attrs)
         self._tensors = b""
+        self._laid_out: dict[tuple[bool, bool], tuple[Layout, bytes]] = {}
 
-    def describe(self, image: Image, place: int = 0) -> bytes:
-        tensors = (*image.inputs, *image.outputs)
-        self._tensors = self._tensors or b"".join(map(_tensor, tensors))
-        sizes = [placed.end - placed.start for placed in image.buffers]
-        places = [word for placed in tensors for word in (placed.buffer, placed.offset)]
-        return b"".join(
-            (
-                _words(image.to_prepare, place, image.against_end),
-                self._head,
-                _words(len(sizes), *sizes, len(image.inputs), len(tensors), *places),
-                self._tensors,
-                self._attrs,
+    def call(self, step: Step, place: int = 0) -> tuple[bytes, Image]:
+        """The request, and the bytes that follow it."""
+        to_prepare = step.role is Role.PREPARE
+        layout, described = self._layout(to_prepare, against_end=True)
+        if not (step.against_end or layout.is_reversible):
+            layout, described = self._layout(to_prepare, against_end=False)
+        request = _START.pack(to_prepare, place, step.against_end) + described
+        return request, Image(layout, step.case, against_end=step.against_end)
+
+    def _layout(self, to_prepare: bool, *, against_end: bool) -> tuple[Layout, bytes]:
+        if (key := (to_prepare, against_end)) not in self._laid_out:
+            layout = Layout(
+                self._case, self._arrangement, against_end=against_end, to_prepare=to_prepare
             )
-        )
+            tensors = layout.inputs + layout.outputs
+            self._tensors = self._tensors or b"".join(map(_tensor, tensors))
+            sizes = [placed.end - placed.start for placed in layout.buffers]
+            places = [word for placed in tensors for word in (placed.buffer, placed.offset)]
+            buffers = _words(len(sizes), *sizes, len(layout.inputs), len(tensors), *places)
+            self._laid_out[key] = layout, self._head + buffers + self._tensors + self._attrs
+        return self._laid_out[key]
 
 
 def describe_probe(variant: Variant) -> bytes:
@@ -129,29 +137,27 @@ def describe_trace_request() -> bytes:
 
 def _without_case(question: int, variant: Variant) -> bytes:
     nothing = _words(0, 0) + _string("") + _words(0, 0, 0, 0)
-    return _words(0, 0, 0, question) + _variant(variant) + nothing
+    return _words(0, 0, 0, question, *_applied(variant)) + nothing
 
 
-def _variant(variant: Variant) -> bytes:
+def _applied(variant: Variant) -> tuple[int, int, int]:
     """The axes that the runner itself applies."""
-    return _words(variant.vl or 0, variant.svl or 0, variant.threads or 1)
+    return variant.vl or 0, variant.svl or 0, variant.threads or 1
 
 
 def _tensor(placed: Placed) -> bytes:
-    info = placed.info
+    info, rank, channels = placed.info, len(placed.shape), len(placed.info.channel_scales)
     described = struct.pack(
-        f"<2Ii{3 + 2 * info.rank}I{1 + len(info.channel_scales)}f",
+        f"<2Ii{3 + 2 * rank}I{1 + channels}f",
         *(TYPE_CODES[info.dtype], info.constant, info.zero_point),
-        *(info.channel_axis, info.rank, *info.shape, *placed.strides, len(info.channel_scales)),
+        *(info.channel_axis, rank, *info.shape, *placed.strides, channels),
         *(info.scale, *info.channel_scales),
     )
-    return _string(placed.name) + described + _blocks(info.blocks)
+    return _string(placed.name) + described + (_blocks(info.blocks) if info.blocks else _NO_BLOCKS)
 
 
-def _blocks(blocks: PerBlock | None) -> bytes:
+def _blocks(blocks: PerBlock) -> bytes:
     """Their size, then the scales and the zero points that the tensor's bytes do not hold."""
-    if blocks is None:
-        return _words(0, 0, 0)
     apart = {} if blocks.packing.parts else blocks.parameters
     described = _words(blocks.size)
     for name, code in (("scales", "<f4"), ("zero_points", "u1")):

@@ -11,7 +11,8 @@ from typing import Any
 from optest.backends.worker import native_messages as messages
 from optest.backends.worker.deployment import Deployment, Meter
 from optest.backends.worker.fleet import Fleet
-from optest.backends.worker.memory import Arrangement, Image, never_written
+from optest.backends.worker.layout import Arrangement
+from optest.backends.worker.memory import Image, never_written
 from optest.backends.worker.native_exchange import Fault, can_run, receive, trace
 from optest.backends.worker.process import Lost, Process, start_seconds
 from optest.backends.worker.races import RaceFinder
@@ -74,12 +75,14 @@ class NativeProgram:
         cpu = member if self.fleet_axis == "cpu" else None
         return replace(self, deployment=self.fleet[member], fleet={}, cpu=cpu)
 
-    def image(self, step: Step, kernel: Kernel, variant: Variant) -> Image:
-        case = step.case
-        spare = self.contracts.of(*kind_of(case), kernel.name).overread_bytes
+    def caller(
+        self, case: Case, kernel: Kernel, variant: Variant, samples: int = 0
+    ) -> messages.Caller:
+        """With `samples`, its calls are measured."""
+        spare = self.contracts.of(kernel.op, kind_of(case)[1], kernel.name).overread_bytes
         arrangement = Arrangement(self.arrangement.alignment, spare, variant.buffers)
-        to_prepare = step.role is Role.PREPARE
-        return Image(case, arrangement, against_end=step.against_end, to_prepare=to_prepare)
+        meter = self.meter if samples else None
+        return messages.Caller(case, kernel, variant, arrangement, meter, samples)
 
     def measuring_worker(self) -> "NativeWorker | Fleet | RaceFinder":
         def counting(deployment: Deployment) -> Deployment:
@@ -179,15 +182,15 @@ class NativeWorker:
         marks_end: bool = False,
     ) -> _Sent:
         sent: _Sent = deque()
-        caller = messages.Caller(steps[0].case, kernel, variant)
+        caller = self._program.caller(steps[0].case, kernel, variant)
         for step in steps:
             place = messages.FOLLOWS if sent else 0
             if step.role is Role.DECOY:
                 place |= messages.MAY_BE_REFUSED
             if marks_end and step is steps[-1]:
                 place |= messages.MARKS_END
-            image = self._program.image(step, kernel, variant)
-            process.post(caller.describe(image, place), image.pieces)
+            request, image = caller.call(step, place)
+            process.post(request, image.pieces)
             sent.append((step.role, image))
         return sent
 
@@ -196,9 +199,9 @@ class NativeWorker:
         was_prepared = False
         while sent:
             self._role, image = sent.popleft()
-            was_prepared |= image.to_prepare
+            was_prepared |= image.layout.to_prepare
             earlier = attempts.get(not image.against_end, {})
-            outcome = _outputs(receive(process, image, image.size, timeout), image, earlier)
+            outcome = _outputs(receive(process, image, image.layout.size, timeout), image, earlier)
             if not isinstance(outcome, Reply):
                 if self._role.is_judged:
                     attempts[image.against_end] = outcome
@@ -213,18 +216,18 @@ class NativeWorker:
         """The runner skips the steps after a failure that it sees, but it does not see damage."""
         try:
             for _, image in sent:
-                receive(process, image, image.size, timeout)
+                receive(process, image, image.layout.size, timeout)
         except Lost:
             self._process = None
 
     def measure(self, case: Case, variant: Variant, samples: int, timeout: float) -> Reply:
         def sampled(process: Process, kernel: Kernel) -> Reply:
             taken = {}
-            caller = messages.Caller(case, kernel, variant, self._program.meter, samples)
+            caller = self._program.caller(case, kernel, variant, samples)
             for step in once(case, kernel.prepares):
                 self._role = step.role
-                image = self._program.image(step, kernel, variant)
-                process.post(caller.describe(image), image.pieces)
+                request, image = caller.call(step)
+                process.post(request, image.pieces)
                 size = samples * messages.SAMPLE.size
                 if isinstance(returned := receive(process, image, size, timeout), Reply):
                     return returned
@@ -342,7 +345,7 @@ def _outputs(
     """Or the reason that there are none."""
     if isinstance(returned, Reply):
         return returned
-    outputs = {} if image.to_prepare else image.take_outputs(returned, earlier)
+    outputs = {} if image.layout.to_prepare else image.take_outputs(returned, earlier)
     if damage := image.damage(returned):
         return Reply(Status.ERROR, damage.message, symptom=damage.symptom)
     return outputs

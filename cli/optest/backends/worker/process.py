@@ -31,6 +31,8 @@ _READ_BYTES = 1 << 16
 _PIPE_BYTES = 1 << 18
 # One read must empty that pipe, which the system makes 16 pages long.
 _PRINTS_PIPE_BYTES = 16 * os.sysconf("SC_PAGE_SIZE")
+# Below this, a copy costs less than writing pieces does.
+_SMALL_BYTES = 1 << 14
 # Within every system's IOV_MAX.
 _MOST_PIECES = 512
 
@@ -118,7 +120,9 @@ class Process:
 
     def post(self, request: Bytes, trailer: Sequence[Bytes] = ()) -> None:
         """Queues a request frame and the bytes after it, which must not change until it is sent."""
-        self._posted.append((header(Frame.REQUEST, len(request)), request, *trailer))
+        pieces = (header(Frame.REQUEST, len(request)), request, *trailer)
+        is_small = sum(map(len, pieces)) <= _SMALL_BYTES
+        self._posted.append((b"".join(pieces),) if is_small else pieces)
 
     def flush(self) -> None:
         """Writes what the pipe takes now. The rest goes while a reply is awaited."""
@@ -130,7 +134,8 @@ class Process:
     def receive(self, longest: int, timeout: float) -> tuple[int, bytearray]:
         """The kind and payload of the next reply, which has `timeout` from now. Raises Lost."""
         self._set_deadline(timeout)
-        self.flush()
+        if self._posted:
+            self.flush()
         self._unanswered -= 1
         return self._frame(longest)
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
@@ -53,7 +52,7 @@ class PythonProgram:
         return PythonWorker(self)
 
 
-class _Callee(NamedTuple):
+class _Callee(msgspec.Struct, frozen=True):
     # None is the file's `run`.
     number: int | None
     prepares: bool
@@ -121,10 +120,13 @@ class PythonWorker:
         if (kernel := self._kernel(case, variant)) is None:
             return Reply(Status.UNSUPPORTED, f"no kernel is registered for this {case.op}")
         reply = Reply(Status.OK)
-        for role, data, _ in steps(case, kernel.prepares):
+        for step in steps(case, kernel.prepares):
+            role = step.role
             if process is not sent_to:
                 to_prepare = role is Role.PREPARE
-                request = messages.Request.of(data, samples, kernel.number, to_prepare=to_prepare)
+                request = messages.Request.of(
+                    step.case, samples, kernel.number, to_prepare=to_prepare
+                )
                 process.post(messages.encode(request))
             try:
                 answer, outputs = _receive(process, messages.longest_reply(case), timeout)

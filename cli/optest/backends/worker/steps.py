@@ -5,10 +5,9 @@ second shows what it has remembered of an input, and what it has done to its own
 """
 
 from enum import Enum
-from typing import NamedTuple
 
 import numpy as np
-from msgspec import structs
+from msgspec import Struct, structs
 
 from optest.backends.worker.reply import Status
 from optest.model.case import Case, Tensor
@@ -33,7 +32,7 @@ class Role(Enum):
         return self is Role.DECOY and status in (Status.REJECTED, Status.UNSUPPORTED)
 
 
-class Step(NamedTuple):
+class Step(Struct, frozen=True):
     role: Role
     case: Case
     # Which guard page a native kernel's buffers touch.
@@ -87,5 +86,5 @@ def decoy_of(case: Case) -> Case:
 def _rolled(tensor: Tensor) -> Tensor:
     for axis, length in enumerate(tensor.data.shape):
         if length > 1:
-            return structs.replace(tensor, data=np.roll(tensor.data, 1, axis))
+            return structs.replace(tensor, data=tensor.data.take(np.arange(-1, length - 1), axis))
     return tensor

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from random import Random
@@ -32,8 +31,7 @@ WINDOW_ATTRS = {
 }
 
 
-@dataclass(frozen=True)
-class Slide:
+class Slide(NamedTuple):
     """A window's travel along one axis."""
 
     length: int

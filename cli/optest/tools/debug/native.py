@@ -83,9 +83,9 @@ def _write_requests(
             if (kernel := member(families.get(kind_of(case), ()), variant.kernel)) is None:
                 continue
             called.append(kernel)
+            caller = program.caller(case, kernel, variant)
             for step in steps_of(case, kernel.prepares):
-                image = program.image(step, kernel, variant)
-                request = messages.Caller(case, kernel, variant).describe(image)
+                request, image = caller.call(step)
                 file.writelines((header(Frame.REQUEST, len(request)), request, *image.pieces))
     if not called:
         raise Unavailable("no kernel is registered for this case, so there is none to debug")

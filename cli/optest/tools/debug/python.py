@@ -46,10 +46,10 @@ def _main(job: Path) -> None:
         kernel = member(families.get(kind_of(case), ()), variant.kernel)
         number = kernel.number if kernel else None
         prepares = kernel.prepares if kernel else bool(general and general.prepare)
-        for role, data, _ in steps_of(case, prepares)[: None if prepares else 1]:
-            to_prepare = role is Role.PREPARE
+        for step in steps_of(case, prepares)[: None if prepares else 1]:
+            to_prepare = step.role is Role.PREPARE
             function, *state = instance.function(number, to_prepare=to_prepare)
-            returned = call(function, Request.of(data, to_prepare=to_prepare).case(), *state)
+            returned = call(function, Request.of(step.case, to_prepare=to_prepare).case(), *state)
             if to_prepare:
                 instance.state = returned
 
