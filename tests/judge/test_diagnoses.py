@@ -1,5 +1,8 @@
 """A diagnosis names what the kernel did, also in a large case, and says nothing of noise."""
 
+import math
+from random import Random
+
 import msgspec
 import numpy as np
 import pytest
@@ -10,9 +13,12 @@ from numpy_kernels.cases import case_of, verdict
 from numpy_kernels.flaws import half
 from numpy_kernels.recipe import F
 from optest.judge.variations import with_attr, with_data, with_input
-from optest.model.contract import Contract, MaxError
+from optest.judge.verdict import judge
+from optest.model.contract import STRICT, Contract, MaxError
 from optest.model.symptom import Diagnosis, Pattern
 from optest.ops.evaluate import expect, reference, round_to
+from optest.ops.registry import all_operators
+from optest.spec.plan import plan_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -186,3 +192,41 @@ def test_rows_of_another_kind_of_data_are_no_place():
 def test_any_amount_survives_a_result_file(amount):
     diagnosis = Diagnosis(Pattern.STUCK, amount=amount)
     assert msgspec.json.decode(msgspec.json.encode(diagnosis), type=Diagnosis) == diagnosis
+
+
+DRAWS = 4
+SPOILINGS = {
+    "one": lambda shape, random: np.arange(math.prod(shape)).reshape(shape) == 0,
+    "scattered": lambda shape, random: random.random(shape) < 0.3,
+    "last": lambda shape, random: np.indices(shape)[-1] >= shape[-1] - 2,
+    "first": lambda shape, random: np.indices(shape)[len(shape) // 2] == 0,
+    "all": lambda shape, random: np.ones(shape, bool),
+}
+
+
+@pytest.mark.parametrize("op", all_operators().values(), ids=lambda op: op.name)
+def test_a_wrong_output_of_any_operator_is_reported(op):
+    random, failures = np.random.default_rng(0), 0
+    for number in range(DRAWS):
+        draws = Random(number)
+        test = op.draw(draws, draws.choice(op.dtypes))
+        case = plan_of(test | {"name": "spoilt", "op": op.name}).case()
+        expected, right = expect(case), reference(case)
+        for choose in SPOILINGS.values():
+            spoilt = {}
+            for name, output in right.items():
+                values = np.atleast_1d(output)
+                other = random.integers(0, 100, values.shape).astype(values.dtype)
+                spoilt[name] = np.where(choose(values.shape, random), other, values)
+                spoilt[name] = spoilt[name].reshape(output.shape)
+            failures += not judge(case, expected, spoilt, STRICT).passed
+    assert failures
+
+
+@pytest.mark.parametrize("strides", [[1, 1], [2, 2]])
+def test_a_transposed_convolution_is_not_read_as_a_plain_one(strides):
+    inputs = {"input": uniform(1, 9, 8, 4), "filter": uniform(4, 3, 3, 4)}
+    case = case_of("transpose_conv_2d", inputs, attrs={"strides": strides, "padding": "same"})
+    spoilt = output_of(case)
+    spoilt[:, 0] = 0
+    assert verdict(case, spoilt).diagnosis.endswith("only the first element of axis 1")

@@ -10,6 +10,7 @@ from optest.model.case import Case, Tensor, TensorInfo
 from optest.model.contract import Contract
 from optest.model.errors import Rejected
 from optest.model.types import Array
+from optest.ops.common.image import image_dimensions
 from optest.ops.common.window import WINDOW_ATTRS, Slide, slides
 from optest.ops.evaluate import expect, infer_outputs
 from optest.ops.guard import OperatorMistake
@@ -58,16 +59,19 @@ def in_other_layout(case: Case) -> Case | None:
 
 
 def slides_of(case: Case) -> tuple[Slide, Slide] | None:
-    """The window's travel, if the operator has one."""
-    if not {*WINDOW_ATTRS, "layout"} <= case.attrs.keys():
+    """The window's travel over the input, if the output has a pixel for each of its places."""
+    # A transposed convolution has these attributes too, but its window travels over the output.
+    if not {*WINDOW_ATTRS, "layout"} <= case.attrs.keys() or "size" in case.attrs:
         return None
     weights = case.inputs.get("filter")
     window = weights.shape[1:3] if weights else case.attrs.get("window", ())
     try:
-        return slides(operator_named(case.op).lead_input(case.inputs), window, case.attrs)
+        down, across = slides(operator_named(case.op).lead_input(case.inputs), window, case.attrs)
+        planes = {image_dimensions(x, case.attrs["layout"])[1:3] for x in case.outputs.values()}
     # A project's operator may give these names other meanings.
     except (Rejected, TypeError):
         return None
+    return (down, across) if planes == {(down.outputs, across.outputs)} else None
 
 
 def is_valid(case: Case) -> bool:
