@@ -324,6 +324,8 @@ def _laid_out(case: Case, variant: Variant) -> Case:
 
 def _judged(trial: Trial, reply: Reply) -> Observation:
     judgements = [trial.judge(outputs, reply.unwritten) for outputs in reply.attempts]
+    if len(judgements) == 1 and judgements[0].passed:
+        return Observation(Outcome.PASS, "", judgements[0], reply)
     failed = next((judgement for judgement in judgements if not judgement.passed), None)
     judgement = failed or max(judgements, key=lambda judgement: judgement.error or 0)
     is_stale = failed and reply.was_prepared and judgements[0].passed

@@ -29,7 +29,8 @@ def judge(
     if problem := malformed(case, outputs):
         return Judgement(passed=False, message=problem, symptom=Symptom(kind=Kind.SHAPE))
     worst = 0.0
-    expected = {**expected, **expect_nearest(case, outputs, contract)}
+    if nearest := expect_nearest(case, outputs, contract):
+        expected = {**expected, **nearest}
     with np.errstate(all="ignore"):
         for name, info in case.outputs.items():
             comparison = compare(info, expected[name], outputs[name], contract)

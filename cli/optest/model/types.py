@@ -28,11 +28,11 @@ class Precision:
     # So far from zero that a one-pass variance cancels, while a spread of 2 still shows.
     large_offset: float
 
-    @property
+    @cached_property
     def unit_roundoff(self) -> float:
         return 2.0**-self.bits
 
-    @property
+    @cached_property
     def smallest_subnormal(self) -> float:
         return 2 * self.unit_roundoff * self.smallest_normal
 
@@ -65,7 +65,7 @@ class ElementType:
             return storage
         return np.dtype(self.stored_as)
 
-    @property
+    @cached_property
     def limits(self) -> tuple[float, float]:
         """The lowest and highest finite stored values."""
         if self.precision:

@@ -70,7 +70,8 @@ class _Array:
         self._cost = [cost for factor in factors for cost in factor.costs]
         self._types = [types for factor in factors for types in factor.types]
         named = [(f, name) for f, factor in enumerate(factors) for name in factor.classes]
-        self._class = np.array([named.index(name) for name in named])
+        self._class = [named.index(name) for name in named]
+        self._alike: Array = np.equal.outer(self._class, self._class)
         self._least = [min(factor.costs) for factor in factors]
         self._modest = [
             factor.costs[: _MODEST_RUNG + 1][-1] if factor.sizes else min(factor.costs)
@@ -116,19 +117,19 @@ class _Array:
         """Adds the rows of one path. They also seek pairs of classes that the path has not had."""
         possible = [v for v in range(len(self._cost)) if self._is_possible((*path, v))]
         possible = [v for v in possible if self._factor[v] not in self._demand.paths]
-        lacking = {int(self._class[value]) for value in possible}
+        # By value, whether the path has yet to meet its class.
+        lacking = np.asarray(self._alike[possible].any(0))
         unmet, met = np.ones_like(self._open), np.zeros(len(self._cost), np.int32)
 
         def add(seed: list[int], wanted: Array) -> None:
-            bonus = np.isin(self._class, list(lacking)) * _NEW_CLASS
-            row = self._filled(seed, wanted, bonus)
-            self._add(row)
+            row = np.array(self._filled(seed, wanted, lacking * _NEW_CLASS))
+            self._add(row.tolist())
             met[row] += 1
-            lacking.difference_update(self._class[row].tolist())
-            alike = np.flatnonzero(np.isin(self._class, self._class[row]))
+            alike = self._alike[row].any(0).nonzero()[0]
+            lacking[alike] = False
             unmet[alike[:, None], alike] = 0
             if wanted is among_large:
-                among_large[np.ix_(row, row)] = 0
+                among_large[row[:, None], row] = 0
 
         if any(factor.sizes for factor in self._demand.factors):
             for _ in range(max(repeats // _ROWS_FOR_EACH_LARGE, 1)):
@@ -137,10 +138,10 @@ class _Array:
         for _ in range(tiled):
             add(self._tiled(path, met), self._open * _NEW_PAIR + unmet)
         for count in itertools.count(tiled):
-            if not lacking and count >= repeats:
+            if not lacking.any() and count >= repeats:
                 return
             seed = list(path)
-            if waiting := [value for value in possible if self._class[value] in lacking]:
+            if waiting := list(itertools.compress(possible, lacking[possible].tolist())):
                 dearest = self._class[max(waiting, key=self._cost.__getitem__)]
                 members = [value for value in waiting if self._class[value] == dearest]
                 seed.append(self._best(members, self._open.sum(0) // len(self._values)))
@@ -195,21 +196,23 @@ class _Array:
         others = [f for f, values in enumerate(suitable) if values and f not in given]
         for factor in sorted(others, key=lambda _: self._random()):
             cost //= self._modest[factor]
-            room = max(limit // cost, min(self._cost[value] for value in suitable[factor]))
-            row.append(self._best([v for v in suitable[factor] if self._cost[v] <= room], scores))
+            values = suitable[factor]
+            room = max(limit // cost, min(map(self._cost.__getitem__, values)))
+            row.append(self._best([v for v in values if self._cost[v] <= room], scores))
             cost *= self._cost[row[-1]]
             scores += wanted[row[-1]]
         return sorted(row)
 
     def _best(self, values: list[int], scores: Array) -> int:
-        earned = scores[values].tolist()
+        earned = scores.take(values).tolist()
         top = max(earned)
         tied = [value for value, score in zip(values, earned, strict=True) if score == top]
         return tied[int(self._random() * len(tied))]
 
     def _add(self, row: list[int]) -> None:
         self._rows[tuple(row)] = None
-        self._open[np.ix_(row, row)] = 0
+        values = np.array(row)
+        self._open[values[:, None], values] = 0
 
     def _possible_pairs(self) -> Array:
         pairs = np.zeros((len(self._cost),) * 2, np.int32)

@@ -1,9 +1,7 @@
 """A test's cases as a covering array, of its own matrix or of its operator's space."""
 
-import json
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -53,19 +51,18 @@ class Crossing:
         """Of a row of an operator's space."""
         return str(self.axes["dtype"][self._rows[index][0]])
 
-    def _suffix(self, row: Row) -> str:
+    def _suffix(self, row: Sequence[int]) -> str:
         return "".join([x[at] for x, at in zip(self.labels, row, strict=True) if at != ABSENT])
 
     @cached_property
-    def _rows(self) -> list[Row]:
+    def _rows(self) -> list[Sequence[int]]:
         code = (Path(module.__file__ or "").read_bytes() for module in (covering, scattering))
-        key = cache.digest("covering", *code, repr((self.demand, self.regions)))
-        if found := cache.lookup(key):
-            return list(map(tuple, json.loads(found.read_bytes())))
-        rows = sorted({*covering.cover(self.demand), *scattering.scatter(self.regions)})
-        with suppress(OSError):
-            cache.store(key, json.dumps(rows).encode())
+        key = cache.digest("crossed rows", *code, repr((self.demand, self.regions)))
+        rows: list[Sequence[int]] = cache.remembered(key, self._worked_out)
         return rows
+
+    def _worked_out(self) -> list[Row]:
+        return sorted({*covering.cover(self.demand), *scattering.scatter(self.regions)})
 
 
 @dataclass(frozen=True)

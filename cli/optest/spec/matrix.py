@@ -52,9 +52,9 @@ class Matrix:
     def combination(self, index: int) -> tuple[str, dict[str, Any]]:
         """The id suffix and the axis values of the case at `index` in `suffixes`."""
         suffix, values = "", {}
-        for name, labels in zip(reversed(list(self.axes)), reversed(self.labels), strict=True):
+        for (name, axis), labels in [*zip(self.axes.items(), self.labels, strict=True)][::-1]:
             index, position = divmod(index, len(labels))
-            suffix, values[name] = labels[position] + suffix, self.axes[name][position]
+            suffix, values[name] = labels[position] + suffix, axis[position]
         return suffix, values
 
 
@@ -70,14 +70,12 @@ class Substitution:
         if kind is str:
             return self._follow(node, keys, depth) if node.startswith("$") else node
         if kind is dict:
-            return {
-                key: item if type(item) in _PLAIN else self.apply(item, (*keys, key), depth)
-                for key, item in node.items()
-            }
-        if kind is list:
-            return [
-                item if type(item) in _PLAIN else self.apply(item, keys, depth) for item in node
-            ]
+            node = node.copy()
+            for key, item in node.items():
+                if type(item) not in _PLAIN and (type(item) is not str or item.startswith("$")):
+                    node[key] = self.apply(item, (*keys, key), depth)
+        elif kind is list and not _PLAIN.issuperset(map(type, node)):
+            return [self.apply(item, keys, depth) for item in node]
         return node
 
     def _follow(self, reference: str, keys: KeyPath, depth: int) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import zip_longest
 from typing import NamedTuple
 
+from optest.model.errors import Rejected
 from optest.ops.common.data import two_factors
 from optest.ops.signature import require
 from optest.ops.space import Choices, Option
@@ -46,7 +47,8 @@ ALONG_AN_AXIS = forms(
 
 def checked_axis(axis: int, rank: int) -> int:
     """The axis counted from the front. Raises Rejected if there is none such."""
-    require(-rank <= axis < rank, f"axis {axis} is out of range for rank {rank}")
+    if not -rank <= axis < rank:
+        raise Rejected(f"axis {axis} is out of range for rank {rank}")
     return axis % rank
 
 

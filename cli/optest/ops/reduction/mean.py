@@ -44,9 +44,9 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     tensor, output = case.inputs["input"], case.outputs["output"]
     arithmetic = arithmetic_for(tensor.dtype, contract)
     x, axes = tensor.real(), checked_axes(case.attrs["axes"], tensor.rank)
-    n = math.prod(x.shape[axis] for axis in axes)
-    total = np.reshape(x.sum(axes), output.shape)
-    magnitude = np.reshape(np.abs(x).sum(axes), output.shape)
+    n = math.prod([x.shape[axis] for axis in axes])
+    total = x.sum(axes).reshape(output.shape)
+    magnitude = np.abs(x).sum(axes).reshape(output.shape)
     value = np.asarray(total / n)
     if tensor.dtype in ASYMMETRIC:
         # A kernel may add the stored values and take the zero point off afterwards.
