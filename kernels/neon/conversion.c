@@ -1,4 +1,5 @@
-/* quantize from float32, and dequantize. */
+/* quantize and dequantize. */
+#include "numbers.h"
 #include "shape.h"
 #include "steps.h"
 
@@ -15,15 +16,7 @@ INLINE steps multiply(steps x, steps factors) {
 
 INLINE steps splat_steps(float x) { return (steps){{vdupq_n_f32(x), vdupq_n_f32(x)}}; }
 
-OPTEST_KERNEL(quantize_f32, "quantize", OPTEST_FLOAT32) {
-    const optest_tensor *input = optest_input(call, "input");
-    const optest_tensor *output = optest_output(call, "output");
-    const bool asymmetric =
-        output->dtype == OPTEST_QASYMM8 || output->dtype == OPTEST_QASYMM8_SIGNED;
-    if (!asymmetric || !has_shape(output, input->rank, input->shape)) {
-        return optest_reject(call,
-                             "output must be qasymm8 or qasymm8_signed, of the input's shape");
-    }
+static void quantize_floats(const optest_tensor *input, const optest_tensor *output) {
     const steps inverse_scale = splat_steps(1.0f / output->scale);
     const encoding e = encoding_of(output);
     const float *from = input->data;
@@ -33,8 +26,26 @@ OPTEST_KERNEL(quantize_f32, "quantize", OPTEST_FLOAT32) {
         const steps x = multiply(load_floats(from + i, lanes), inverse_scale);
         store_byte_lanes(to + i, lanes, encode(x, e));
     }
+}
+
+static optest_status quantize(optest_call *call) {
+    const optest_tensor *input = optest_input(call, "input");
+    const optest_tensor *output = optest_output(call, "output");
+    const bool asymmetric =
+        output->dtype == OPTEST_QASYMM8 || output->dtype == OPTEST_QASYMM8_SIGNED;
+    if (!asymmetric || !has_shape(output, input->rank, input->shape)) {
+        return optest_reject(call,
+                             "output must be qasymm8 or qasymm8_signed, of the input's shape");
+    }
+    if (input->dtype == OPTEST_FLOAT32) {
+        quantize_floats(input, output);
+    } else {
+        requantise_run(output, 0, input, 0, input->count);
+    }
     return OPTEST_OK;
 }
+
+REGISTER_LAYER(quantize, "quantize", .run = quantize)
 
 /* A run of elements with one scale, or with one each. */
 static void dequantize_run(const optest_tensor *input, const optest_tensor *output, size_t start,

@@ -1,5 +1,4 @@
-/* Conversions through float32, and the operators that do nothing else: cast, and quantize from a
- * quantised type. */
+/* Conversions through float32, and cast, which does nothing else. */
 #include "numbers.h"
 
 #include "integer_sums.h"
@@ -90,21 +89,6 @@ void requantise_run(const optest_tensor *to, size_t to_index, const optest_tenso
         store_reals(to, to_index + i, lanes, load_reals(from, from_index + i, lanes));
     }
 }
-
-static optest_status requantise(optest_call *call) {
-    const optest_tensor *input = optest_input(call, "input");
-    const optest_tensor *output = optest_output(call, "output");
-    const bool asymmetric =
-        output->dtype == OPTEST_QASYMM8 || output->dtype == OPTEST_QASYMM8_SIGNED;
-    if (!asymmetric || !has_shape(output, input->rank, input->shape)) {
-        return optest_reject(call,
-                             "output must be qasymm8 or qasymm8_signed, of the input's shape");
-    }
-    requantise_run(output, 0, input, 0, input->count);
-    return OPTEST_OK;
-}
-
-REGISTER_BYTES(quantize, "quantize", .run = requantise)
 
 static const char *const type_names[] = {
     [OPTEST_FLOAT32] = "float32",
