@@ -22,23 +22,21 @@ typedef struct {
 
 INLINE float32x4x2_t load_float_lanes(const float *from, size_t lanes) {
     if (lanes == PANEL_LANES) return load_pair(from);
-    const float32x4_t low = load_lanes(from, 0, min_size(lanes, LANES), OPTEST_FLOAT32);
-    if (lanes <= LANES) return (float32x4x2_t){{low, vdupq_n_f32(0.0f)}};
-    return (float32x4x2_t){{low, load_lanes(from, LANES, lanes - LANES, OPTEST_FLOAT32)}};
+    return (float32x4x2_t){{load_lanes(from, 0, lanes, OPTEST_FLOAT32), vdupq_n_f32(0.0f)}};
 }
 
 INLINE void float_tile(run_shape s, const float_panel *panel, const char *input, char *output,
                        size_t pixels, size_t lanes) {
     float32x4x2_t sums[TILE_ROWS];
-    FOR_EACH_ROW(i, pixels) sums[i] = load_pair(panel->bias);
+    FOR_EACH_ROW(i, pixels) sums[i] = load_float_lanes(panel->bias, lanes);
     for (const tap *t = s.taps; t != s.end;) {
-        const float32x4x2_t w = load_pair(panel->weights[t->index]);
+        const float32x4x2_t w = load_float_lanes(panel->weights[t->index], lanes);
         const char *pixel = input + t->pixel * s.pixel_bytes;
         STEP(t, 1);
         FOR_EACH_ROW(i, pixels) {
             const float32x4x2_t x = load_float_lanes((const float *)pixel, lanes);
             if (i + 1 < pixels) STEP(pixel, s.input_step);
-            sums[i].val[0] = vfmaq_f32(sums[i].val[0], x.val[0], w.val[0]);
+            sums[i].val[0] = multiply_add_lanes(sums[i].val[0], x.val[0], w.val[0], lanes);
             if (lanes <= LANES) continue;
             sums[i].val[1] = vfmaq_f32(sums[i].val[1], x.val[1], w.val[1]);
         }
@@ -69,11 +67,26 @@ INLINE void integer_tile(run_shape s, const wide_panel *panel, const char *input
     }
 }
 
-/* Covers the channels of one panel. `pixels` is constant at each use. */
+/* Covers the channels of a whole panel. `pixels` is constant at each use. */
 INLINE void convolve_tile(run_shape s, const void *panel, const char *input, char *output,
-                          size_t pixels, size_t lanes, bool is_float) {
-    if (is_float) float_tile(s, panel, input, output, pixels, lanes);
-    if (!is_float) integer_tile(s, panel, input, output, pixels, lanes);
+                          size_t pixels, bool is_float) {
+    if (is_float) float_tile(s, panel, input, output, pixels, PANEL_LANES);
+    if (!is_float) integer_tile(s, panel, input, output, pixels, PANEL_LANES);
+}
+
+/* One pixel of a partial panel. Floats go by four, two and one, so no lane is summed in vain. */
+INLINE void convolve_tail(run_shape s, const char *panel, const char *input, char *output,
+                          size_t lanes, bool is_float) {
+    if (!is_float) {
+        integer_tile(s, (const wide_panel *)panel, input, output, 1, lanes);
+        return;
+    }
+    UNROLLED for (size_t part = LANES; part > 0; part /= 2) {
+        if (!(lanes & part)) continue;
+        float_tile(s, (const float_panel *)panel, input, output, 1, part);
+        const size_t bytes = part * sizeof(float);
+        panel += bytes, input += bytes, output += bytes;
+    }
 }
 
 INLINE void convolve_run(const depthwise_job *job, const window_run *run, bool is_float) {
@@ -94,9 +107,9 @@ INLINE void convolve_run(const depthwise_job *job, const window_run *run, bool i
     const char *const panels = job->weights.memory;
     const size_t panel_bytes = job->weights.panel_bytes;
     for (size_t i = 0; whole < channels && i < run->length; i++) {
-        convolve_tile(s, panel_at(&job->weights, 0, whole),
+        convolve_tail(s, panel_at(&job->weights, 0, whole),
                       input + i * s.input_step + whole * in_size,
-                      output + i * s.output_step + whole * out_size, 1, channels - whole, is_float);
+                      output + i * s.output_step + whole * out_size, channels - whole, is_float);
     }
     /* Whole tiles, then one of just the pixels that are left. */
     size_t left = run->length;
@@ -105,7 +118,7 @@ INLINE void convolve_run(const depthwise_job *job, const window_run *run, bool i
             const char *panel = panels;
             for (size_t c = 0; c < whole; c += PANEL_LANES, panel += panel_bytes) {
                 convolve_tile(s, panel, input + c * in_size, output + c * out_size, pixels,
-                              PANEL_LANES, is_float);
+                              is_float);
             }
             input += pixels * s.input_step, output += pixels * s.output_step;
         }

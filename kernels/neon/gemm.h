@@ -1,13 +1,14 @@
 /* The matrix product behind the convolutions, fully_connected, batch_matmul and rnn.
  *
  * A band of the left side's rows stays in the cache while each panel of weights passes it. Within
- * that, a tile of rows by one panel is summed in registers. */
+ * that, a tile of rows by one or two panels is summed in registers. */
 #ifndef NEON_GEMM_H
 #define NEON_GEMM_H
 
 #include "panels.h"
 
-/* A tile has two accumulators and one operand for each row, and Armv7 has half the registers. */
+/* A tile of one panel has two accumulators and one operand for each row, and Armv7 has half the
+ * registers. */
 #ifdef __aarch64__
 enum { TILE_ROWS = 8 };
 #else
@@ -39,9 +40,25 @@ INLINE size_t input_element_bytes(const layer *l) {
     return l->input->dtype == OPTEST_FLOAT32 ? sizeof(float) : 1;
 }
 
-/* Writes the columns of a band of rows and one panel, spare ones too. `stride` counts elements. */
-typedef void band_function(const product *p, const void *lhs, size_t rows, const void *panel,
-                           void *output, size_t stride);
+/* `length` terms of a sum, from `term` on, which lie side by side at `offset` in a row. */
+typedef struct {
+    size_t offset, term, length;
+} stretch;
+
+/* Rows that need not be dense, and where their results go. Terms in no stretch are left out. */
+typedef struct {
+    const stretch *stretches, *end;
+    const float *input;
+    float *output;
+    size_t count, input_step, output_step;
+} float_rows;
+
+/* In gemm_float.c. Like gemm(), it writes only the group's columns. */
+void float_gemm(const product *p, size_t group, const float_rows *lhs);
+
+/* Writes the columns of a band of rows and one panel, spare ones too. */
+typedef void band_function(const product *p, const uint8_t *lhs, size_t rows, const void *panel,
+                           uint8_t *output, size_t stride);
 
 /* In gemm_dot.c. */
 size_t dot_workspace_bytes(size_t rows, size_t terms);

@@ -9,6 +9,8 @@
 
 #ifdef __aarch64__
 
+enum { VECTOR_QUADS = BYTE_LANES / QUAD };
+
 /* What makes a tensor's bytes signed, and its zero point after that. */
 static uint8_t sign_flip(const optest_tensor *tensor) { return encoding_of(tensor).flip ^ 0x80; }
 static int32_t signed_zero(const optest_tensor *tensor) {
@@ -34,7 +36,7 @@ static void scatter_channel(int8_t (*to)[PANEL_LANES][QUAD], size_t lane, const 
 
 void pack_dot_weights(dot_panel *panel, const layer *l, weight_matrix m, size_t lanes) {
     const uint8_t flip = sign_flip(m.tensor);
-    const size_t quads = round_up(m.terms, BYTE_LANES) / QUAD, whole = m.terms / QUAD;
+    const size_t quads = round_up(m.terms, QUAD) / QUAD, whole = m.terms / QUAD;
     /* The filling becomes zeros when all is flipped. */
     __builtin_memset(panel->weights + whole, flip, (quads - whole) * sizeof *panel->weights);
     const int8_t *from = (const int8_t *)m.tensor->data + m.start;
@@ -72,7 +74,29 @@ size_t dot_workspace_bytes(size_t rows, size_t terms) {
     return round_up(rows, TILE_ROWS) / TILE_ROWS * tile_bytes(terms);
 }
 
-/* Fills `rows` places of a tile from `first` on. There is at least one whole vector of terms. */
+/* Rows of one to three whole quads, and then zeros. */
+INLINE void load_short_rows(int8x16_t *x, const uint8_t **from, size_t rows, size_t depth,
+                            uint8_t flip) {
+    uint32x4_t quads[TILE_ROWS];
+    FOR_EACH_ROW(r, rows) quads[r] = vreinterpretq_u32_u8(vdupq_n_u8(flip));
+    UNROLLED for (size_t q = 0; q < VECTOR_QUADS - 1; q++) {
+        if (q * QUAD < depth) FOR_EACH_ROW(r, rows) {
+                uint32_t quad;
+                __builtin_memcpy(&quad, from[r] + q * QUAD, QUAD);
+                quads[r][q] = quad;
+            }
+    }
+    FOR_EACH_ROW(r, rows) x[r] = load_signed(quads + r, flip);
+}
+
+/* The `left` terms after a row's whole vectors, and then zeros: its last 16 bytes, shifted down. */
+INLINE int8x16_t load_row_end(const uint8_t *from, size_t left, uint8_t flip) {
+    const uint8_t packed = BYTE_LANES - left;
+    const uint8x16_t position = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vqtbl1q_s8(load_signed(from - packed, flip), vaddq_u8(position, vdupq_n_u8(packed)));
+}
+
+/* Fills `rows` places of a tile from `first` on. */
 INLINE void pack_rows(row_tile *tile, size_t first, size_t rows, const uint8_t *lhs, size_t depth,
                       uint8_t flip, int32_t weight_zero) {
     int32x4_t totals[TILE_ROWS];
@@ -90,19 +114,24 @@ INLINE void pack_rows(row_tile *tile, size_t first, size_t rows, const uint8_t *
         FOR_EACH_ROW(r, rows) totals[r] = vdotq_s32(totals[r], x[r], vdupq_n_s8(1));
     }
     if (depth % BYTE_LANES) {
-        /* A row's last 16 bytes, shifted down past those that are packed already. */
-        const uint8_t packed = BYTE_LANES - depth % BYTE_LANES;
-        const uint8x16_t position = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-        const uint8x16_t shift = vaddq_u8(position, vdupq_n_u8(packed));
+        int8x16_t x[TILE_ROWS];
+        if (depth < BYTE_LANES) {
+            load_short_rows(x, from, rows, depth, flip);
+        } else {
+            FOR_EACH_ROW(r, rows) x[r] = load_row_end(from[r], depth % BYTE_LANES, flip);
+        }
         FOR_EACH_ROW(r, rows) {
-            const int8x16_t x = vqtbl1q_s8(load_signed(from[r] - packed, flip), shift);
-            vst1q_s8(to[r], x);
-            totals[r] = vdotq_s32(totals[r], x, vdupq_n_s8(1));
+            vst1q_s8(to[r], x[r]);
+            totals[r] = vdotq_s32(totals[r], x[r], vdupq_n_s8(1));
         }
     }
-    FOR_EACH_ROW(r, rows) {
-        tile->starts[first + r] =
-            (int32_t)((uint32_t)vaddvq_s32(totals[r]) * (uint32_t)-weight_zero);
+    if (rows == 1) {
+        tile->starts[first] = (int32_t)((uint32_t)vaddvq_s32(totals[0]) * (uint32_t)-weight_zero);
+    }
+    UNROLLED for (size_t r = 0; r + 4 <= rows; r += 4) {
+        const int32x4_t four = vpaddq_s32(vpaddq_s32(totals[r], totals[r + 1]),
+                                          vpaddq_s32(totals[r + 2], totals[r + 3]));
+        vst1q_s32(tile->starts + r, vmulq_n_s32(four, -weight_zero));
     }
 }
 
@@ -137,18 +166,40 @@ INLINE int8x16x4_t load_four(const int8_t **from) {
     return x;
 }
 
+/* Keeps the next loads from being moved before these sums, where no registers are free. */
+INLINE void finish_sums(integer_sums *sums) {
+    __asm__ volatile("" : "+w"(sums->val[0]), "+w"(sums->val[1]));
+}
+
+/* The last one to three quads. */
+INLINE void add_last_dots(integer_sums *sums, size_t rows, const int8_t *weights, const int8_t *lhs,
+                          size_t quads) {
+    int32x4_t x[TILE_ROWS];
+    FOR_EACH_ROW(r, rows) x[r] = vreinterpretq_s32_s8(vld1q_s8(lhs + r * BYTE_LANES));
+    UNROLLED for (size_t q = 0; q < VECTOR_QUADS - 1; q++) {
+        if (q == quads) break;
+        const int8x16x2_t w = vld1q_s8_x2(weights + q * sizeof w);
+        FOR_EACH_ROW(r, rows) UNROLLED for (int v = 0; v < 2; v++) {
+            const int8x16_t quad = vreinterpretq_s8_s32(vdupq_n_s32(x[r][q]));
+            sums[r].val[v] = vdotq_s32(sums[r].val[v], w.val[v], quad);
+        }
+    }
+}
+
 /* A whole tile, or its row `first` alone. */
-INLINE void dot_tile(const row_tile *tile, size_t first, size_t rows, size_t vectors,
+INLINE void dot_tile(const row_tile *tile, size_t first, size_t rows, size_t quads,
                      const dot_panel *panel, byte_range range, uint8_t *output, size_t stride) {
     const integer_sums bias = load_integer_bias(&panel->head);
     integer_sums sums[TILE_ROWS];
     FOR_EACH_ROW(r, rows) {
-        const int32x4_t start = vld1q_dup_s32(tile->starts + first + r);
+        /* One load spreads four rows' starts. */
+        const int32x4_t start = rows == 1 ? vld1q_dup_s32(tile->starts + first)
+                                          : vld4q_dup_s32(tile->starts + r / 4 * 4).val[r % 4];
         sums[r] = (integer_sums){{vaddq_s32(bias.val[0], start), vaddq_s32(bias.val[1], start)}};
     }
     const int8_t *weights = (const int8_t *)panel->weights;
     const int8_t *lhs = tile->vectors[0][first];
-    do {
+    UNROLLED_TWICE for (size_t left = quads / VECTOR_QUADS; left > 0; left--) {
         const int8x16x4_t early = load_four(&weights), late = load_four(&weights);
         if (rows == 1) {
             sums[0] = add_dots(sums[0], early, late, vld1q_s8(lhs));
@@ -159,26 +210,37 @@ INLINE void dot_tile(const row_tile *tile, size_t first, size_t rows, size_t vec
             UNROLLED for (int i = 0; i < 4; i++) sums[r + i] =
                 add_dots(sums[r + i], early, late, x.val[i]);
         }
-    } while (--vectors);
+        FOR_EACH_ROW(r, rows) finish_sums(&sums[r]);
+    }
+    if (quads % VECTOR_QUADS) add_last_dots(sums, rows, weights, lhs, quads % VECTOR_QUADS);
     const float32x4x2_t multipliers = load_pair(panel->head.multipliers);
     FOR_EACH_ROW(r, rows) {
         vst1_u8(output + r * stride, requantise_sums(sums[r], multipliers, range));
     }
 }
 
-void dot_band(const product *p, const void *lhs __attribute__((unused)), size_t rows,
-              const void *panel, void *output, size_t stride) {
-    const size_t vectors = round_up(p->weights.terms, BYTE_LANES) / BYTE_LANES;
+/* Out of line, so that a band of a few rows does not pay for saving every register. */
+__attribute__((noinline)) static void whole_tiles(const product *p, size_t count, size_t quads,
+                                                  const dot_panel *panel, uint8_t *output,
+                                                  size_t stride) {
     const size_t bytes = tile_bytes(p->weights.terms);
     const byte_range range = p->range;
     const char *tile = p->workspace;
-    uint8_t *to = output;
-    for (; rows >= TILE_ROWS; rows -= TILE_ROWS, tile += bytes, to += TILE_ROWS * stride) {
-        dot_tile((const row_tile *)tile, 0, TILE_ROWS, vectors, panel, range, to, stride);
+    for (; count > 0; count--, tile += bytes, output += TILE_ROWS * stride) {
+        dot_tile((const row_tile *)tile, 0, TILE_ROWS, quads, panel, range, output, stride);
     }
-    for (size_t r = 0; r < rows; r++, to += stride) {
-        dot_tile((const row_tile *)tile, r, 1, vectors, panel, range, to, stride);
+}
+
+void dot_band(const product *p, const uint8_t *lhs __attribute__((unused)), size_t rows,
+              const void *panel, uint8_t *output, size_t stride) {
+    const size_t quads = round_up(p->weights.terms, QUAD) / QUAD, whole = rows / TILE_ROWS;
+    const char *last = (const char *)p->workspace + whole * tile_bytes(p->weights.terms);
+    const byte_range range = p->range;
+    for (size_t r = 0; r < rows % TILE_ROWS; r++) {
+        uint8_t *to = output + (whole * TILE_ROWS + r) * stride;
+        dot_tile((const row_tile *)last, r, 1, quads, panel, range, to, stride);
     }
+    if (whole > 0) whole_tiles(p, whole, quads, panel, output, stride);
 }
 
 #endif

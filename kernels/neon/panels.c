@@ -1,12 +1,10 @@
 #include "panels.h"
 
-#include "shape.h"
-
 static size_t panel_bytes(panel_format format, size_t terms) {
     switch (format) {
     case FLOAT_PANELS: return sizeof(float_panel) + terms * PANEL_LANES * sizeof(float);
     case WIDE_PANELS: return sizeof(wide_panel) + terms * PANEL_LANES * sizeof(int16_t);
-    default: return sizeof(dot_panel) + round_up(terms, BYTE_LANES) * PANEL_LANES;
+    default: return sizeof(dot_panel) + round_up(terms, QUAD) * PANEL_LANES;
     }
 }
 

@@ -7,6 +7,7 @@
 
 #include "integer_sums.h"
 #include "layer_args.h"
+#include "shape.h"
 
 enum { PANEL_LANES = SUM_LANES };
 
@@ -43,7 +44,7 @@ typedef struct {
 } wide_panel;
 
 /* Signed bytes, four terms of a channel side by side, as sdot takes them. Zeros fill up the terms
- * to a multiple of BYTE_LANES. */
+ * to a multiple of QUAD. */
 enum { QUAD = 4 };
 
 typedef struct {

@@ -12,6 +12,7 @@
 #include "optest.h"
 
 #define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED_TWICE _Pragma("GCC unroll 2")
 
 /* Moves a pointer on, and hides that from the optimiser. It then folds the step into the load
  * before it, where it would otherwise spend instructions on making every address from one counter.
@@ -110,6 +111,16 @@ INLINE void store_block(void *data, size_t index, size_t lanes, block x, optest_
 }
 
 /* Arithmetic. */
+
+/* sums + a * b in the first `lanes` lanes at least. For one or two it is a narrower instruction,
+ * which an emulator runs in less time. */
+INLINE float32x4_t multiply_add_lanes(float32x4_t sums, float32x4_t a, float32x4_t b,
+                                      size_t lanes) {
+    if (lanes > 2) return vfmaq_f32(sums, a, b);
+    if (lanes == 1) return vdupq_n_f32(__builtin_fmaf(a[0], b[0], sums[0]));
+    const float32x2_t low = vfma_f32(vget_low_f32(sums), vget_low_f32(a), vget_low_f32(b));
+    return vcombine_f32(low, low);
+}
 
 /* Passes a NaN on. */
 INLINE float32x4_t clamp(float32x4_t x, float low, float high) {

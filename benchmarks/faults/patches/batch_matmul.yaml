@@ -1,13 +1,13 @@
 backend: neon
 ops: [batch_matmul]
-sources: [matrix_product.c, gemm.c, gemm_dot.c, panels.c, copy.c]
+sources: [matrix_product.c, gemm.c, gemm_dot.c, gemm_float.c, panels.c, copy.c]
 patches:
   - name: only one term follows the vectors of depth
     fault: vector tail
     edits:
-      - - gemm.c
-        - "for (size_t k = 0; k < depth % LANES; k++) {"
-        - "for (size_t k = 0; k < (depth % LANES != 0); k++) {"
+      - - gemm_float.c
+        - "left = depth % LANES;"
+        - "left = depth % LANES != 0;"
 
   - name: adj_x is ignored for square matrices
     fault: attribute or window
@@ -43,9 +43,9 @@ patches:
 
   - name: products are rounded
     edits:
-      - - gemm.c
-        - "return (float32x4x2_t){{vfmaq_f32(sums.val[0], weights.val[0], vdupq_n_f32(x)),"
+      - - gemm_float.c
+        - "sums.val[0] = multiply_add_lanes(sums.val[0], w.val[0], vdupq_n_f32(x), lanes);"
         - |-
-          float32x4_t product = vmulq_n_f32(weights.val[0], x);
+          float32x4_t product = vmulq_n_f32(w.val[0], x);
           __asm__("" : "+w"(product));
-          return (float32x4x2_t){{vaddq_f32(sums.val[0], product),
+          sums.val[0] = vaddq_f32(sums.val[0], product);

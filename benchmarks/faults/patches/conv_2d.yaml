@@ -1,6 +1,6 @@
 backend: neon
 ops: [conv_2d]
-sources: [convolution.c, gemm.c, gemm_dot.c, panels.c, copy.c]
+sources: [convolution.c, gemm.c, gemm_dot.c, gemm_float.c, panels.c, copy.c]
 patches:
   - name: pairs of products are added in 16 bits
     fault: narrow accumulator
@@ -15,13 +15,9 @@ patches:
     fault: narrow accumulator
     edits:
       - - gemm_dot.c
-        - "vectors = round_up(p->weights.terms,"
-        - "vectors = round_up((uint16_t)p->weights.terms,"
-      - - gemm.c
-        - "const size_t depth = p->weights.terms;\n    const activation range"
-        - |-
-          const size_t depth = (uint16_t)p->weights.terms;
-          const activation range
+        - "quads = round_up(p->weights.terms,"
+        - "quads = round_up((uint16_t)p->weights.terms,"
+      - [gemm_float.c, "depth = s->length;", "depth = (uint16_t)s->length;"]
   - name: the bias is held in 24 bits
     fault: narrow accumulator
     edits:
@@ -30,18 +26,15 @@ patches:
   - name: only one channel follows the vectors of depth
     fault: vector tail
     edits:
-      - - gemm.c
-        - "for (size_t k = 0; k < depth % LANES; k++) {"
-        - "for (size_t k = 0; k < (depth % LANES != 0); k++) {"
+      - - gemm_float.c
+        - "left = depth % LANES;"
+        - "left = depth % LANES != 0;"
   - name: the last partial vector is not clamped
     fault: vector tail
     edits:
-      - - gemm.c
-        - "multiply(p, lhs, rows, panel, spare, PANEL_LANES);"
-        - |-
-          layer open = *p->l;
-          if (left < LANES) open.range = (activation){-1 / 0.0f, 1 / 0.0f};
-          multiply(&(product){&open, p->weights, p->range, p->workspace}, lhs, rows, panel, spare, PANEL_LANES);
+      - - gemm_float.c
+        - "t.sums[r][n], c.range);"
+        - "t.sums[r][n], lanes < LANES ? (activation){-1 / 0.0f, 1 / 0.0f} : c.range);"
   - name: the depth's tail keeps the input's zero point
     fault: vector tail
     edits:
@@ -69,10 +62,16 @@ patches:
     fault: attribute or window
     edits:
       - - convolution.c
-        - "const size_t found = p->kind->find_taps(w, first, p->taps);"
+        - "const size_t found = j->kind->find_taps(w, first, taps);"
         - |-
-          size_t found = p->kind->find_taps(w, first, p->taps);
-          if (p->tap_bytes == p->patch_bytes && !found) p->taps[found++] = (tap){0, 0};
+          size_t found = j->kind->find_taps(w, first, taps);
+          if (tap_bytes == patch_bytes && !found) taps[found++] = (tap){0, 0};
+      - - convolution.c
+        - "stretch *end = j->stretches;"
+        - |-
+          stretch *end = j->stretches;
+          const window_run corner = {&(tap){0, 0}, 1, run->length, 0, 0, run->output, run->output_step};
+          if (tap_terms == j->product->weights.terms && !run->count) run = &corner;
 
   - name: taps are numbered column by column
     fault: layout or axis
@@ -116,12 +115,12 @@ patches:
     fault: memory
     edits:
       - - convolution.c
-        - "zero_point, alike * p->patch_bytes);"
-        - "zero_point, alike * p->patch_bytes - 1);"
+        - "zero_point, alike * patch_bytes);"
+        - "zero_point, alike * patch_bytes - 1);"
   - name: a partial panel is stored in whole tiles of rows
     fault: memory
     edits:
-      - [gemm.c, "left * size, rows);", "left * size, round_up(rows, 4));"]
+      - [gemm.c, "left, rows);", "left, round_up(rows, 4));"]
 
   - name: the activation drops NaN
     fault: special values
@@ -150,18 +149,18 @@ patches:
           const int32x4_t high = vqrdmulhq_s32(vqshlq_s32(sums, vmaxq_s32(shift, zero)), fraction);
           const int32x4_t nudged = vqaddq_s32(high, (high & right) >> 31);
           return vcvtq_f32_s32(vrshlq_s32(nudged, right));
-      - [gemm.c, "sums[r] = load_pair(panel->bias);", "sums[r] = (float32x4x2_t){0};"]
-      - - gemm.c
-        - "lanes, sums[r], range);"
-        - "lanes, add_scaled(sums[r], load_pair(panel->bias), 1.0f), range);"
+      - [gemm_float.c, "load_floats(c.bias + n * c.panel_step, panel_lanes);", "(float32x4x2_t){0};"]
+      - - gemm_float.c
+        - "t.sums[r][n], c.range);"
+        - "add_scaled(t.sums[r][n], load_floats(c.bias + n * c.panel_step, panel_lanes), 1.0f, lanes), c.range);"
   - name: ties go away from zero; products are rounded
     edits:
       - - integer_sums.h
         - "vaddq_f32(steps, vdupq_n_f32(ROUNDER))"
         - "vaddq_f32(vrndaq_f32(steps), vdupq_n_f32(ROUNDER))"
-      - - gemm.c
-        - "return (float32x4x2_t){{vfmaq_f32(sums.val[0], weights.val[0], vdupq_n_f32(x)),"
+      - - gemm_float.c
+        - "sums.val[0] = multiply_add_lanes(sums.val[0], w.val[0], vdupq_n_f32(x), lanes);"
         - |-
-          float32x4_t product = vmulq_n_f32(weights.val[0], x);
+          float32x4_t product = vmulq_n_f32(w.val[0], x);
           __asm__("" : "+w"(product));
-          return (float32x4x2_t){{vaddq_f32(sums.val[0], product),
+          sums.val[0] = vaddq_f32(sums.val[0], product);

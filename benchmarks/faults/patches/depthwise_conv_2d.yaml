@@ -16,7 +16,9 @@ patches:
   - name: a fifth channel alone is skipped
     fault: vector tail
     edits:
-      - [depthwise.c, "if (lanes <= LANES) continue;", "if (lanes <= LANES + 1) continue;"]
+      - - depthwise.c
+        - "if (!(lanes & part)) continue;"
+        - "if (!(lanes & part)) continue;\nif (lanes == LANES + 1 && part == 1) s.end = s.taps;"
   - name: the last partial panel has no bias
     fault: vector tail
     edits:

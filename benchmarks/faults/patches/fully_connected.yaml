@@ -1,15 +1,16 @@
 backend: neon
 ops: [fully_connected]
-sources: [matrix_product.c, gemm.c, gemm_dot.c, panels.c, copy.c]
+sources: [matrix_product.c, gemm.c, gemm_dot.c, gemm_float.c, panels.c, copy.c]
 patches:
   - name: float sums pass through float16 every 4,096 terms
     fault: narrow accumulator
     edits:
-      - - gemm.c
-        - "float32x4_t x[TILE_ROWS];"
+      - - gemm_float.c
+        - "add_terms(&t, rows, lanes, STEP_TERMS);"
         - |-
-          float32x4_t x[TILE_ROWS];
-          if (depth / LANES - left == 1024) sums[0].val[0] = widen(narrow(sums[0].val[0]));
+          float32x4_t *first = t.sums[0][0].val;
+          if (depth / STEP_TERMS - left == 4096 / STEP_TERMS) *first = widen(narrow(*first));
+          add_terms(&t, rows, lanes, STEP_TERMS);
   - name: integer sums are held in 24 bits
     fault: narrow accumulator
     edits:
@@ -18,9 +19,11 @@ patches:
   - name: the third row of a partial tile repeats the second
     fault: vector tail
     edits:
-      - - gemm.c
-        - "float_tile(from, 1, lanes,"
-        - "float_tile(from - (rows == 1 && (from - (const float *)lhs) / depth % TILE_ROWS == 2) * depth, 1, lanes,"
+      - - gemm_float.c
+        - "float_tile(lhs, 1, c, lanes);"
+        - |-
+          if (lhs.count == 1 && band->count % FLOAT_ROWS == 3) lhs.input -= lhs.input_step;
+          float_tile(lhs, 1, c, lanes);
 
   - name: the rows are the first axis, whatever the rank
     fault: layout or axis
@@ -69,22 +72,23 @@ patches:
   - name: the depth's tail reads on and multiplies by 0
     fault: special values
     edits:
-      - - gemm.c
-        - "sums[r] = add_scaled(sums[r], w, from[r][k]);"
-        - "sums[r] = add_scaled(sums[r], w, from[r][k] + (beyond || r + 1 < rows ? 0.0f * from[r][k + 1] : 0));"
-      - - gemm.c
-        - "INLINE void float_tile(const float *lhs,"
+      - - gemm_float.c
+        - "STEP(t->from[r], terms);"
         - |-
-          static bool beyond;
-          INLINE void float_tile(const float *lhs,
-      - [gemm.c, "float_tile(from, 1, lanes,", "beyond = rows > 1;\nfloat_tile(from, 1, lanes,"]
+          STEP(t->from[r], terms);
+          if (terms == 1 && (beyond || r + 1 < rows)) x[r].val[0][0] += 0.0f * *t->from[r];
+      - [gemm_float.c, "} tile;", "} tile;\nstatic bool beyond;"]
+      - [gemm_float.c, "float_tile(lhs, 1, c,", "beyond = lhs.count > 1;\nfloat_tile(lhs, 1, c,"]
 
   - name: a row's last vector keeps the bytes that are packed already
     fault: vector tail
     edits:
       - - gemm_dot.c
-        - "totals[r] = vdotq_s32(totals[r], x, vdupq_n_s8(1));"
-        - "totals[r] = vdotq_s32(totals[r], load_signed(from[r] - packed, flip), vdupq_n_s8(1));"
+        - "vst1q_s8(to[r], x[r]);\n            totals"
+        - |-
+          vst1q_s8(to[r], x[r]);
+          if (depth > BYTE_LANES) x[r] = load_signed(from[r] + depth % BYTE_LANES - BYTE_LANES, flip);
+          totals
 
   - name: fixed-point requantisation; rounded products; the bias is added last
     edits:
@@ -97,13 +101,13 @@ patches:
           const int32x4_t high = vqrdmulhq_s32(vqshlq_s32(sums, vmaxq_s32(shift, zero)), fraction);
           const int32x4_t nudged = vqaddq_s32(high, (high & right) >> 31);
           return vcvtq_f32_s32(vrshlq_s32(nudged, right));
-      - - gemm.c
-        - "return (float32x4x2_t){{vfmaq_f32(sums.val[0], weights.val[0], vdupq_n_f32(x)),"
+      - - gemm_float.c
+        - "sums.val[0] = multiply_add_lanes(sums.val[0], w.val[0], vdupq_n_f32(x), lanes);"
         - |-
-          float32x4_t product = vmulq_n_f32(weights.val[0], x);
+          float32x4_t product = vmulq_n_f32(w.val[0], x);
           __asm__("" : "+w"(product));
-          return (float32x4x2_t){{vaddq_f32(sums.val[0], product),
-      - [gemm.c, "sums[r] = load_pair(panel->bias);", "sums[r] = (float32x4x2_t){0};"]
-      - - gemm.c
-        - "lanes, sums[r], range);"
-        - "lanes, add_scaled(sums[r], load_pair(panel->bias), 1.0f), range);"
+          sums.val[0] = vaddq_f32(sums.val[0], product);
+      - [gemm_float.c, "load_floats(c.bias + n * c.panel_step, panel_lanes);", "(float32x4x2_t){0};"]
+      - - gemm_float.c
+        - "t.sums[r][n], c.range);"
+        - "add_scaled(t.sums[r][n], load_floats(c.bias + n * c.panel_step, panel_lanes), 1.0f, lanes), c.range);"

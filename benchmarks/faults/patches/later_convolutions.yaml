@@ -1,6 +1,6 @@
 backend: neon
 ops: [grouped_conv_2d, transpose_conv_2d]
-sources: [convolution.c, gemm.c, gemm_dot.c, panels.c, copy.c]
+sources: [convolution.c, gemm.c, gemm_dot.c, gemm_float.c, panels.c, copy.c]
 patches:
   - name: every group takes the first group's biases and scales
     fault: layout or axis

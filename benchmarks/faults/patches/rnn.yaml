@@ -1,6 +1,6 @@
 backend: neon
 ops: [rnn]
-sources: [matrix_product.c, gemm.c, gemm_dot.c, panels.c, copy.c]
+sources: [matrix_product.c, gemm.c, gemm_dot.c, gemm_float.c, panels.c, copy.c]
 patches:
   - name: the state's last partial vector is not written
     fault: vector tail
@@ -67,7 +67,7 @@ patches:
           const float32x4_t d = vaddq_f32(one, multiply_by_exp2(one, exponent, -0x1.715476p0f));
           const float32x4_t rough = vrecpeq_f32(d) * vrecpsq_f32(d, vrecpeq_f32(d));
           return rough * vrecpsq_f32(d, rough);
-      - [gemm.c, "sums[r] = load_pair(panel->bias);", "sums[r] = (float32x4x2_t){0};"]
-      - - gemm.c
-        - "lanes, sums[r], range);"
-        - "lanes, add_scaled(sums[r], load_pair(panel->bias), 1.0f), range);"
+      - [gemm_float.c, "load_floats(c.bias + n * c.panel_step, panel_lanes);", "(float32x4x2_t){0};"]
+      - - gemm_float.c
+        - "t.sums[r][n], c.range);"
+        - "add_scaled(t.sums[r][n], load_floats(c.bias + n * c.panel_step, panel_lanes), 1.0f, lanes), c.range);"
