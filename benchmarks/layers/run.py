@@ -1,7 +1,8 @@
 """Prints the table of neon's instructions against Arm Compute Library's in docs/bench.md.
 
 It needs `optest setup qemu` and `optest setup acl_neon`. Exits 1 if neon is wrong anywhere, or
-executes more than the library on a row that is not among those known to fall short.
+executes more than the library, with i8mm or without. A row that is known to fall short has a
+limit of its own.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from models import MODELS, TYPES, case_name, tests
 SAME_INSTRUCTIONS, WITH_I8MM = "cortex-a76", "neoverse-n2"
 LIBRARY = ("acl_neon", "--option", "version=24.11")
 # The library uses Winograd's method, which the strict contract does not allow.
-KNOWN_TO_FALL_SHORT = {"convolution_3x3_14x14x32_to_32_float32"}
+OWN_LIMITS = {"convolution_3x3_14x14x32_to_32_float32": 500_000}
 
 # By case. One with a wrong result is left out.
 Counts = dict[str, float]
@@ -80,9 +81,14 @@ def main() -> None:
         with_i8mm = count(quantised, WITH_I8MM, *LIBRARY)
     print_table(ours, theirs, with_i8mm)
     names = {test["name"] for test in tests()}
-    over = {name for name in ours.keys() & theirs.keys() if ours[name] > theirs[name]}
+    over = {
+        name
+        for limits in (theirs | OWN_LIMITS, with_i8mm)
+        for name in ours.keys() & limits.keys()
+        if ours[name] > limits[name]
+    }
     problems = [f"{name}: neon was not measured" for name in names - ours.keys()]
-    problems += [f"{name}: neon executes more" for name in over - KNOWN_TO_FALL_SHORT]
+    problems += [f"{name}: neon executes more" for name in over]
     sys.exit("\n".join(sorted(problems)) or 0)
 
 
