@@ -54,3 +54,7 @@ tests:
     matrix: {<<: *matrix, dtype: [float32, float16]}
     inputs: *inputs
     attrs: *attrs
+
+  - {name: max_pool_2d_ceil_crossed, op: max_pool_2d, cross: later_types, tags: [crossed]}
+  - {name: average_pool_2d_ceil_crossed, op: average_pool_2d, cross: later_types, tags: [crossed]}
+  - {name: l2_pool_2d_ceil_crossed, op: l2_pool_2d, cross: later_types, tags: [crossed]}

@@ -268,3 +268,26 @@ tests:
   - {name: range_crossed, op: range, cross: operator, tags: [crossed]}
   - {name: shape_crossed, op: shape, cross: operator, tags: [crossed]}
   - {name: one_hot_crossed, op: one_hot, cross: operator, tags: [crossed]}
+
+  # The same for the later types of suite 1's operators, and samples for those of the others
+
+  - {name: concatenation_later, op: concatenation, cross: later_types, tags: [crossed]}
+  - {name: reshape_later, op: reshape, cross: later_types, tags: [crossed]}
+  - {name: transpose_later, op: transpose, cross: later_types, tags: [crossed]}
+  - {name: pad_later, op: pad, cross: later_types, tags: [crossed]}
+  - {name: gather_later, op: gather, cross: later_types, tags: [crossed]}
+  - {name: pack_later, op: pack, cross: later_types, tags: [crossed]}
+  - {name: unpack_later, op: unpack, cross: later_types, tags: [crossed]}
+  - {name: split_later, op: split, cross: later_types, tags: [crossed]}
+  - {name: slice_later, op: slice, cross: later_types, tags: [crossed]}
+  - {name: strided_slice_later, op: strided_slice, cross: later_types, tags: [crossed]}
+  - {name: reverse_later, op: reverse, cross: later_types, tags: [crossed]}
+  - {name: matrix_band_part_later, op: matrix_band_part, cross: later_types, tags: [crossed]}
+  - {name: squeeze_later, op: squeeze, cross: later_types, tags: [crossed]}
+  - {name: expand_dims_later, op: expand_dims, cross: later_types, tags: [crossed]}
+  - {name: tile_later, op: tile, cross: later_types, tags: [crossed]}
+  - {name: broadcast_to_later, op: broadcast_to, cross: later_types, tags: [crossed]}
+  - {name: fill_later, op: fill, cross: later_types, tags: [crossed]}
+  - {name: zeros_like_later, op: zeros_like, cross: later_types, tags: [crossed]}
+  - {name: shape_later, op: shape, cross: later_types, tags: [crossed]}
+  - {name: one_hot_later, op: one_hot, cross: later_types, tags: [crossed]}

@@ -86,7 +86,7 @@ def test_each_path_of_an_operator_meets_each_choice_and_size_class(op, crossed):
             option
             for name in space.paths
             for option in space.axes[name].options.values()
-            if option.value == points[0][name]
+            if option.value == points[0][name] and option.suits(mixture, space.leads[mixture])
         ]
         # A value that only layers have is no path.
         if len(chosen) < len(space.paths) or not all(option.weight for option in chosen):

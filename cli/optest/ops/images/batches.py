@@ -8,11 +8,18 @@ import numpy as np
 
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
-from optest.ops.common.data import INPUT_SCALES, Scales
+from optest.ops.common.data import Scales
 from optest.ops.common.layout import LAYOUT, LAYOUT_CHOICES, spatial_axes
-from optest.ops.movement.rearrange import MOVABLE, copied, movable, moving
+from optest.ops.movement.data import (
+    FILLS,
+    PLANES,
+    ZERO_POINTS,
+    moved,
+)
+from optest.ops.movement.rearrange import MOVABLE, copied
+from optest.ops.movement.shared import moves
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Option, Sizes
+from optest.ops.space import Choices, Layers, Option, Sizes
 
 
 def _spatial(x: TensorInfo, attrs: Attrs, name: str) -> list[tuple[int, int, int, int]]:
@@ -70,39 +77,85 @@ def _batch_to_space(case: Case, contract: Contract) -> dict[str, Expected]:
 def _test(
     dtype: str,
     block: tuple[int, ...],
-    margins: tuple[int, ...],
+    down: tuple[int, int],
+    across: tuple[int, int],
     layout: str,
     b: int,
     h: int,
     w: int,
     c: int,
+    fill: str,
     scales: Scales | None,
     *,
     to_batch: bool,
 ) -> dict[str, Any]:
     """The tensor with more samples is h by w, and larger if the margins need it."""
-    margins, lengths = margins[: 2 * len(block)], []
-    for axis, (side, length) in enumerate(zip(block, (w, h), strict=False)):
+    margins, lengths = (*down, *across)[-2 * len(block) :], []
+    for axis, (side, length) in enumerate(zip(block, (h, w)[-len(block) :], strict=True)):
         margin = sum(margins[2 * axis : 2 * axis + 2])
         length += margin // side
         lengths.append(length * side - margin if to_batch else length)
     batch = b if to_batch else b * math.prod(block)
     shape = [batch, c, *lengths] if layout == "nchw" else [batch, *lengths, c]
-    attrs = {"block": list(block), "paddings" if to_batch else "crops": list(margins)}
-    return {"inputs": {"input": movable(dtype, shape, scales)}, "attrs": attrs | {"layout": layout}}
+    attrs = {"block": list(block), "layout": layout}
+    if any(margins):
+        attrs["paddings" if to_batch else "crops"] = list(margins)
+    return {"inputs": {"input": moved(dtype, shape, fill, scales)}, "attrs": attrs}
 
 
-_BLOCKS = {"2x2": (2, 2), "3x2": (3, 2), "1x4": (1, 4), "3": (3,)}
-_AXES: dict[str, Choices | Sizes] = {
-    "block": Choices({f"block{word}": Option(x, math.prod(x)) for word, x in _BLOCKS.items()}),
-    "margins": Choices({"whole": (0, 0, 0, 0), "ends": (0, 1, 0, 1), "uneven": (1, 2, 4, 0)}),
-    "layout": LAYOUT_CHOICES,
-    "b": Sizes((1, 2, 3)),
-    "h": Sizes((1, 2, 9), overhead=1),
-    "w": Sizes((1, 3, 8, 17), overhead=1),
-    "c": Sizes((1, 3, 8, 35)),
-    "scales": INPUT_SCALES,
-}
+_BLOCKS = ((2, 2), (3, 3), (4, 4), (3, 2), (2, 1), (1, 4), (2,), (5,))
+_space = partial(
+    moves,
+    dtypes=MOVABLE,
+    axes={
+        "block": Choices(
+            {"block" + "x".join(map(str, x)): Option(x, math.prod(x)) for x in _BLOCKS}
+        ),
+        "down": Choices(
+            {"whole": (0, 0), "ends": (0, 1), "starts": (1, 0), "even": (2, 2), "uneven": (3, 2)}
+        ),
+        "across": Choices(
+            {
+                f"l{x}r{y}": (x, y)
+                for x, y in ((0, 0), (0, 1), (1, 0), (1, 1), (2, 2), (3, 2), (4, 9))
+            }
+        ),
+        "layout": LAYOUT_CHOICES,
+        "b": PLANES,
+        "h": Sizes((1, 2, 3, 9, 34), overhead=1),
+        "w": Sizes((1, 2, 3, 8, 16, 19, 35, 131), overhead=1),
+        "c": Sizes((1, 2, 3, 4, 8, 16, 20, 35, 64, 131)),
+        "fill": FILLS,
+        "scales": ZERO_POINTS,
+    },
+    paths=("layout",),
+    repeats=8,
+    most=12_000,
+    # Pixels are copied as vectors of channels, or else rows are zipped and unzipped.
+    layers=(
+        Layers(
+            10,
+            block=("block2x2", "block2x2", "block3x3", "block2"),
+            layout="nhwc",
+            b=(1, 2),
+            h=(1, 2),
+            w=(2, 3),
+            c=(8, 16, 16, 20, 32, 35, 64),
+        ),
+        Layers(
+            10,
+            block=("block2x2", "block2x2", "block2x2", "block3x3", "block4x4"),
+            layout="nchw",
+            b=(1, 2),
+            h=(1, 2),
+            w=(16, 19, 35),
+            c=(1, 2),
+        ),
+        Layers(
+            6, block="block2x2", layout="nhwc", b=(1, 2), h=2, w=(16, 19, 35), c=(1, 1, 2, 3, 4)
+        ),
+    ),
+)
 _INPUTS = (Input("input", "Rank 4, or rank 3 with one spatial axis."),)
 _BLOCK = Attr("ints", doc="The block's length along each spatial axis.")
 _MARGINS = "Before and after the first spatial axis, then the second; none if absent."
@@ -119,7 +172,7 @@ SPACE_TO_BATCH = Operator(
     dtypes=MOVABLE,
     infer=_infer_space_to_batch,
     reference=_space_to_batch,
-    space=moving(build=partial(_test, to_batch=True), axes=_AXES),
+    space=_space(build=partial(_test, to_batch=True)),
     aliases=("space_to_batch_nd",),
     suite=2,
 )
@@ -131,7 +184,7 @@ BATCH_TO_SPACE = Operator(
     dtypes=MOVABLE,
     infer=_infer_batch_to_space,
     reference=_batch_to_space,
-    space=moving(build=partial(_test, to_batch=False), axes=_AXES),
+    space=_space(build=partial(_test, to_batch=False)),
     aliases=("batch_to_space_nd",),
     suite=2,
 )

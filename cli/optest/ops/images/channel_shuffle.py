@@ -5,10 +5,15 @@ from typing import Any
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.ops.common.axes import ALONG_AN_AXIS, Form, checked_axis, shaped
-from optest.ops.common.data import INPUT_SCALES, Scales
-from optest.ops.movement.rearrange import MOVABLE, copied, movable, moving
+from optest.ops.movement.data import (
+    FILLS,
+    VECTORS,
+    moved,
+)
+from optest.ops.movement.rearrange import MOVABLE, copied
+from optest.ops.movement.shared import minor, moves
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Option, Sizes
+from optest.ops.space import Choices, Layers, Option, Sizes
 
 
 def _infer(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -26,10 +31,8 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     return copied(split.swapaxes(axis, axis + 1).reshape(x.shape))
 
 
-def _test(
-    dtype: str, form: Form, groups: int, m: int, n: int, scales: Scales | None
-) -> dict[str, Any]:
-    x = movable(dtype, shaped(form.letters, m=m, n=n * groups), scales)
+def _test(dtype: str, form: Form, groups: int, m: int, n: int, fill: str) -> dict[str, Any]:
+    x = moved(dtype, shaped(form.letters, m=m, n=n * groups), fill)
     return {"inputs": {"input": x}, "attrs": {"groups": groups, "axis": form.axes[0]}}
 
 
@@ -44,15 +47,30 @@ CHANNEL_SHUFFLE = Operator(
     dtypes=MOVABLE,
     infer=_infer,
     reference=_reference,
-    space=moving(
+    space=moves(
+        dtypes=MOVABLE,
         build=_test,
         axes={
             "form": ALONG_AN_AXIS,
-            "groups": Choices({f"g{n}": Option(n, n) for n in (2, 3, 4, 5)}),
-            "m": Sizes((1, 3, 18)),
-            "n": Sizes((2, 3, 8, 19, 58)),
-            "scales": INPUT_SCALES,
+            # Two, three and four groups are each interleaved by one instruction.
+            "groups": Choices(
+                {f"g{n}": Option(n, n) for n in (2, 3, 4)}
+                | {f"g{n}": minor(n, n) for n in (1, 5, 8)}
+            ),
+            "m": Sizes((1, 2, 3, 18, 67)),
+            "n": Sizes((1, 2, 3, 4, 8, 16, 19, 58, 116, 1030)),
+            "fill": FILLS,
         },
+        paths=("groups",),
+        layers=(
+            Layers(
+                14,
+                form=("rows", "nhwc"),
+                groups=("g2", "g3", "g4", "g8"),
+                m=(2, 3),
+                n=(4, 8, *VECTORS),
+            ),
+        ),
     ),
     suite=2,
 )

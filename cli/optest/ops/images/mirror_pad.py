@@ -6,11 +6,15 @@ import numpy as np
 
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
-from optest.ops.common.axes import Form, forms, shaped
-from optest.ops.common.data import INPUT_SCALES, Scales
-from optest.ops.movement.rearrange import MOVABLE, copied, movable, moving
+from optest.ops.common.axes import Form, shaped
+from optest.ops.movement.data import (
+    FILLS,
+    moved,
+)
+from optest.ops.movement.rearrange import MOVABLE, copied
+from optest.ops.movement.shared import moves, patterns
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Sizes, words
+from optest.ops.space import Choices, Layers, Option, Sizes, words
 
 _MODES = ("reflect", "symmetric")
 
@@ -33,13 +37,28 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
 
 
 def _test(
-    dtype: str, form: Form, mode: str, m: int, n: int, scales: Scales | None
+    dtype: str,
+    form: Form,
+    mode: str,
+    down: tuple[int, int],
+    across: tuple[int, int],
+    fill: str,
+    **sizes: int,
 ) -> dict[str, Any]:
     """An axis that is too short is lengthened until all of it is mirrored."""
-    sides = zip(shaped(form.letters, m=m, n=n), form.axes[::2], form.axes[1::2], strict=True)
-    shape = [max(length, max(pair) + (mode == "reflect")) for length, *pair in sides]
-    attrs = {"paddings": list(form.axes), "mode": mode}
-    return {"inputs": {"input": movable(dtype, shape, scales)}, "attrs": attrs}
+    by_letter = {"h": down, "w": across}
+    pairs = [
+        (1, 2) if axis in form.axes else by_letter.get(letter, (0, 0))
+        for axis, letter in enumerate(form.letters)
+    ]
+    sides = zip(shaped(form.letters, **sizes), pairs, strict=True)
+    shape = [max(length, max(pair) + (mode == "reflect")) for length, pair in sides]
+    attrs = {"paddings": [side for pair in pairs for side in pair], "mode": mode}
+    return {"inputs": {"input": moved(dtype, shape, fill)}, "attrs": attrs}
+
+
+def _margins(word: str, *pairs: tuple[int, int]) -> Choices:
+    return Choices({word.format(*pair): Option(pair, 1 + sum(pair) // 4) for pair in pairs})
 
 
 MIRROR_PAD = Operator(
@@ -53,21 +72,55 @@ MIRROR_PAD = Operator(
     dtypes=MOVABLE,
     infer=_infer,
     reference=_reference,
-    space=moving(
+    space=moves(
+        dtypes=MOVABLE,
         build=_test,
         axes={
-            # With the paddings in place of axes.
-            "form": forms(
-                nhwc=("1hwm", (0, 0, 1, 1, 1, 1, 0, 0)),
-                nchw=("1mhw", (0, 0, 0, 0, 2, 1, 3, 2)),
-                every=("2mn", (1, 0, 0, 1, 2, 3)),
-                wide=("mn", (0, 0, 17, 9)),
+            # With the axes that are padded beside the height and the width.
+            "form": patterns(
+                "nhwc",
+                "nchw",
+                nhwc=("bhwc", ()),
+                nchw=("bchw", ()),
+                signal=("cw", ()),
+                every=("2hw", (0,)),
+                channels=("1hw3", (3,)),
             ),
             "mode": words(*_MODES),
-            "m": Sizes((1, 3, 8, 19)),
-            "n": Sizes((1, 4, 9, 16, 35, 130)),
-            "scales": INPUT_SCALES,
+            "down": _margins("t{}b{}", (0, 0), (1, 1), (2, 1), (0, 3), (5, 4)),
+            # A margin of a vector or more is reversed in registers.
+            "across": _margins(
+                "l{}r{}",
+                (0, 0),
+                (1, 1),
+                (2, 2),
+                (3, 3),
+                (0, 1),
+                (2, 0),
+                (4, 5),
+                (8, 16),
+                (17, 9),
+                (35, 21),
+            ),
+            "b": Sizes((1, 2)),
+            "h": Sizes((1, 3, 8, 35), overhead=3),
+            "w": Sizes((1, 2, 5, 8, 16, 19, 35, 64, 131, 1030), overhead=3),
+            "c": Sizes((1, 2, 3, 4, 8, 16, 19, 67)),
+            "fill": FILLS,
         },
+        paths=("form",),
+        most=12_000,
+        layers=(
+            Layers(
+                8,
+                form="nhwc",
+                down=("t1b1", "t2b1"),
+                across=("l1r1", "l2r2", "l3r3", "l4r5"),
+                h=3,
+                w=(5, 9),
+                c=(1, 3, 4, 16, 35),
+            ),
+        ),
     ),
     aliases=("mirrorpad", "reflection_pad"),
     suite=2,

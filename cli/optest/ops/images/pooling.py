@@ -42,7 +42,7 @@ from optest.ops.common.window import (
 )
 from optest.ops.rounding import Arithmetic, arithmetic_for, exact_where_special
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import CHANNELS, SHORT, Choices, Sizes, Space, words
+from optest.ops.space import CHANNELS, SHORT, Choices, Layers, Sizes, Space, words
 
 
 @dataclass(frozen=True)
@@ -170,6 +170,37 @@ def _test(
     return {"inputs": {"input": x}, "attrs": {"window": list(window), **placed, **attrs}}
 
 
+def _ceil_test(
+    dtype: str,
+    geometry: Geometry,
+    pads: tuple[int, ...],
+    overhang: tuple[int, int],
+    b: int,
+    h: int,
+    w: int,
+    c: int,
+    fill: str,
+    scales: Scales | None,
+    **attrs: Any,
+) -> dict[str, Any]:
+    """The last of h by w windows overhangs the padding, by as much as its stride and taps allow."""
+    assert geometry.window
+    pads = tuple(min(pad, taps - 1) for pad, taps in zip(pads, geometry.window * 2, strict=True))
+    lengths = []
+    for axis, outputs in enumerate((h, w)):
+        taps, stride, dilation = (
+            x[axis] for x in (geometry.window, geometry.strides, geometry.dilations)
+        )
+        reach = (outputs - 1) * stride + (taps - 1) * dilation + 1
+        length = reach - min(overhang[axis], stride - 1) - sum(pads[axis::2])
+        lengths.append(max(length, dilation))
+    shape = image_shape(attrs["layout"], b, lengths[0], lengths[1], c)
+    x = sliced_tensor(dtype, shape, spatial_axes(attrs["layout"], 4), fill, scales)
+    attrs |= {"window": list(geometry.window), "padding": "ceil", "pads": list(pads)}
+    attrs |= {"strides": list(geometry.strides), "dilations": list(geometry.dilations)}
+    return {"inputs": {"input": x}, "attrs": attrs}
+
+
 _AXES: dict[str, Choices | Sizes] = {
     "geometry": geometries(
         {"2x2s2": 3, "3x3": 2, "3x3s2": 2, "global": 3},
@@ -212,6 +243,58 @@ _space = partial(
 )
 _DIVISORS = Choices({"inside": False, "whole": True})
 
+_CEIL_GEOMETRIES = {
+    "2x2s2": Geometry((2, 2), (2, 2)),
+    "3x3s2": Geometry((3, 3), (2, 2)),
+    "3x3s3": Geometry((3, 3), (3, 3)),
+    "5x5s3": Geometry((5, 5), (3, 3)),
+    "2x4s3x4": Geometry((2, 4), (3, 4)),
+    "3x3s2d2": Geometry((3, 3), (2, 2), (2, 2)),
+}
+_CEIL_AXES: dict[str, Choices | Sizes] = {
+    "geometry": Choices({word: x.costed() for word, x in _CEIL_GEOMETRIES.items()}),
+    "pads": Choices(
+        {
+            "valid": (0, 0, 0, 0),
+            "padded": (1, 1, 1, 1),
+            "ends": (0, 0, 1, 2),
+            "starts": (2, 1, 0, 0),
+        }
+    ),
+    "overhang": Choices({"over": (1, 1), "below": (2, 0), "beside": (0, 3), "flush": (0, 0)}),
+    "layout": LAYOUT_CHOICES,
+    "b": Sizes((1, 2)),
+    "h": Sizes((1, 2, 7, 19)),
+    "w": Sizes((1, 2, 5, 8, 17, 33)),
+    "c": Sizes((1, 3, 8, 19, 32, 67), overhead=2),
+    "activation": ACTIVATIONS,
+    # An overhang that is read as zeros shows in the maximum of negative values.
+    "fill": fill_choices("uniform", "negative", "high"),
+    "scales": INPUT_SCALES,
+}
+_ceil_layers = partial(
+    Layers,
+    activation=("linear", "linear", "relu6"),
+    geometry=("2x2s2", "3x3s2"),
+    pads=("valid", "padded"),
+    overhang=("over", "over", "below", "beside"),
+    fill=("uniform", "negative"),
+    h=(2, 3),
+)
+_ceil_space = partial(
+    _space,
+    build=_ceil_test,
+    axes=_CEIL_AXES,
+    paths=(),
+    layers=(
+        _ceil_layers(8, layout="nhwc", w=(3, 4, 5), c=CHANNELS),
+        _ceil_layers(6, layout="nchw", w=(8, 9, 16, 17), c=(2, 3)),
+    ),
+    repeats=4,
+    usual=3_000,
+    most=12_000,
+)
+
 _INPUTS = (Input("input", "Rank 4. Every window must cover some of it."),)
 _PADDING = WINDOW_ATTRS["padding"]
 _ATTRS = {
@@ -239,6 +322,7 @@ AVERAGE_POOL_2D = Operator(
     work=work.pooling,
     reference=partial(_reference, _average),
     space=_space(axes=_AXES | {"count_include_pad": _DIVISORS}),
+    later_space=_ceil_space(axes=_CEIL_AXES | {"count_include_pad": _DIVISORS}),
     aliases=("avg_pool_2d", "avg_pool", "average_pool", "averagepool"),
 )
 
@@ -252,6 +336,7 @@ MAX_POOL_2D = Operator(
     work=work.pooling,
     reference=partial(_reference, _maximum),
     space=_space(),
+    later_space=_ceil_space(),
     aliases=("max_pool", "maxpool"),
 )
 
@@ -265,5 +350,6 @@ L2_POOL_2D = Operator(
     work=work.pooling,
     reference=partial(_reference, _root_mean_square),
     space=_space(dtypes=FLOATS, most=30_000),
+    later_space=_ceil_space(dtypes=FLOATS),
     aliases=("l2_pool",),
 )

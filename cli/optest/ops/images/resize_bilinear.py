@@ -112,7 +112,7 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     return {"output": in_layout(Expected(value, bound), layout)}
 
 
-class _Ratio(NamedTuple):
+class Ratio(NamedTuple):
     """Along the height and the width, the lengths of the input and of the output for each unit."""
 
     down: tuple[int, int]
@@ -126,12 +126,12 @@ class _Ratio(NamedTuple):
 
 def _wild_ratio(random: Random) -> Option:
     down, across = ((random.randint(1, 5), random.randint(1, 5)) for _ in "hw")
-    return _Ratio(down, across, random.randint(0, 4)).costed()
+    return Ratio(down, across, random.randint(0, 4)).costed()
 
 
 def resizing_test(
     dtype: str,
-    ratio: _Ratio,
+    ratio: Ratio,
     mode: dict[str, bool],
     by: str,
     layout: str,
@@ -156,18 +156,18 @@ def resizing_test(
 
 
 _RATIOS = {
-    "kept": _Ratio((1, 1), (1, 1)),
-    "doubled": _Ratio((1, 2), (1, 2)),
-    "quadrupled": _Ratio((1, 4), (1, 4)),
-    "halved": _Ratio((2, 1), (2, 1)),
-    "wider": _Ratio((1, 1), (1, 3)),
-    "between": _Ratio((1, 2), (1, 2), -1),
-    "larger": _Ratio((1, 1), (1, 2), 3),
-    "smaller": _Ratio((3, 1), (3, 2), 1),
+    "kept": Ratio((1, 1), (1, 1)),
+    "doubled": Ratio((1, 2), (1, 2)),
+    "quadrupled": Ratio((1, 4), (1, 4)),
+    "halved": Ratio((2, 1), (2, 1)),
+    "wider": Ratio((1, 1), (1, 3)),
+    "between": Ratio((1, 2), (1, 2), -1),
+    "larger": Ratio((1, 1), (1, 2), 3),
+    "smaller": Ratio((3, 1), (3, 2), 1),
 }
 _WHOLE_RATIOS = Choices(
-    {f"shrunk{n}": _Ratio((n, 1), (n, 1)) for n in (3, 4)}
-    | {f"grown{n}": _Ratio((1, n), (1, n)) for n in (3, 8)}
+    {f"shrunk{n}": Ratio((n, 1), (n, 1)) for n in (3, 4)}
+    | {f"grown{n}": Ratio((1, n), (1, n)) for n in (3, 8)}
 )
 _MODES = {
     "plain": {},

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +12,21 @@ from optest.model.case import Case
 from optest.model.contract import Contract
 from optest.model.types import Array
 from optest.ops.common.image import channels_last, image_dimensions, in_layout
-from optest.ops.images.resize_bilinear import RESIZE_BILINEAR, input_per_output
+from optest.ops.images.resize_bilinear import (
+    RESIZE_BILINEAR,
+    Ratio,
+    input_per_output,
+    resizing_test,
+)
+from optest.ops.movement.data import (
+    FILLS,
+    PLANES,
+    VECTORS,
+    moved,
+)
 from optest.ops.rounding import arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected
-from optest.ops.space import Sizes
+from optest.ops.space import Choices, Layers, Sizes
 
 
 def _sources(length: int, outputs: int, attrs: Attrs, contract: Contract) -> tuple[Array, Array]:
@@ -55,6 +67,25 @@ def _nearest_answer(
     return {"output": in_layout(Expected(answer, exact=True), layout)}
 
 
+def _test(dtype: str, fill: str, **point: Any) -> dict[str, Any]:
+    """Bilinear's level and constant planes would hide a wrong pixel."""
+    test = resizing_test(dtype, fill="uniform", scales=None, **point)
+    return test | {"inputs": {"input": moved(dtype, test["inputs"]["input"]["shape"], fill)}}
+
+
+_OTHER_RATIOS = Choices(
+    {f"shrunk{n}": Ratio((n, 1), (n, 1)) for n in (3, 4)}
+    | {f"grown{n}": Ratio((1, n), (1, n)) for n in (3, 8)}
+    | {
+        "taller": Ratio((1, 2), (1, 1)),
+        "doubledacross": Ratio((1, 3), (1, 2)),
+        "sesqui": Ratio((2, 3), (2, 3)),
+        "over": Ratio((1, 2), (1, 2), 1),
+    }
+)
+_COMMON = ("doubled", "doubled", "doubled", "quadrupled", "halved")
+_UNEVEN = ("between", "larger", "smaller")
+
 assert RESIZE_BILINEAR.space
 RESIZE_NEAREST_NEIGHBOR = replace(
     RESIZE_BILINEAR,
@@ -71,14 +102,25 @@ RESIZE_NEAREST_NEIGHBOR = replace(
     nearest_answer=_nearest_answer,
     space=replace(
         RESIZE_BILINEAR.space,
-        axes={
-            **RESIZE_BILINEAR.space.axes,
-            "b": Sizes((1, 2, 3)),
-            "h": Sizes((1, 2, 5, 14)),
-            "w": Sizes((1, 3, 8, 19, 75)),
-            "c": Sizes((1, 3, 4, 16, 35), overhead=1),
+        build=_test,
+        axes={name: RESIZE_BILINEAR.space.axes[name] for name in ("ratio", "mode", "by", "layout")}
+        | {
+            "b": PLANES,
+            "h": Sizes((1, 2, 3, 5, 14, 70)),
+            "w": Sizes((1, 2, 3, 8, 11, 16, 33, 75, 283)),
+            "c": Sizes((1, 2, 3, 4, 16, 20, 35, 131), overhead=1),
+            "fill": FILLS,
         },
-        paths=(),
+        paths=("mode",),
+        layers=(
+            Layers(24, ratio=_OTHER_RATIOS, b=(1, 2), h=(2, 3), w=(2, 5, 17), c=(1, 3, 16)),
+            Layers(14, ratio=_COMMON, layout="nchw", b=(1, 2), h=(2, 5), w=VECTORS, c=(1, 3)),
+            Layers(14, ratio=_COMMON, layout="nhwc", h=(2, 5), w=(5, 16, 19), c=(1, 3, 4, 16, 35)),
+            # A place that is kept in fixed point or in float16 drifts along a long side.
+            Layers(4, ratio=_UNEVEN, w=(1030, 4103)),
+            Layers(2, ratio=_UNEVEN, h=(283, 1030)),
+            Layers(2, ratio=("halved", "smaller"), h=(41, 43), w=(37, 40), c=(8, 9)),
+        ),
     ),
     draw=None,
     aliases=("resize_nearest",),

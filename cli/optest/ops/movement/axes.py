@@ -6,23 +6,34 @@ import numpy as np
 
 from optest.model.case import TensorInfo
 from optest.ops.common.axes import (
+    Form,
     broadcast_shape,
     checked_axes,
     checked_axis,
     reduced_shape,
     shaped,
 )
+from optest.ops.movement.data import (
+    FEWER_LENGTHS,
+    FILLS,
+    PLANES,
+    VECTORS,
+    moved,
+)
 from optest.ops.movement.shared import (
+    INDICES,
+    Indices,
     index_input,
-    index_tensor,
     indices_in,
+    minor,
     mover,
     moves,
+    patterns,
     rearranged,
-    tensor,
-    with_attrs,
+    relabelling,
 )
 from optest.ops.signature import Attr, Attrs, Input, Inputs, require
+from optest.ops.space import Choices, Layers, Option, Sizes
 
 
 def _infer_squeeze(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -47,9 +58,21 @@ def _infer_tile(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
     return {"output": x.like(shape=shape)}
 
 
-def _tile_test(dtype: str, form: tuple[str, list[int]], m: int, n: int) -> dict[str, Any]:
-    x = tensor(dtype, form[0], m=m, n=n)
-    return {"inputs": {"input": x, "multiples": index_tensor(form[1], m)}}
+def _tile_test(
+    dtype: str,
+    form: Form,
+    others: tuple[int, ...],
+    indices: Indices,
+    fill: str,
+    k: int,
+    **sizes: int,
+) -> dict[str, Any]:
+    """The form's axis is repeated k times, and the rest, from the last, as `others` say."""
+    shape = shaped(form.letters, **sizes)
+    multiples = [*others, 1, 1][: len(shape) - 1][::-1]
+    multiples.insert(form.axes[0], k)
+    x = moved(dtype, shape, fill)
+    return {"inputs": {"input": x, "multiples": indices.holding(multiples)}}
 
 
 def _infer_broadcast_to(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -60,9 +83,11 @@ def _infer_broadcast_to(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
     return {"output": x.like(shape=shape)}
 
 
-def _broadcast_test(dtype: str, form: tuple[str, str], m: int, n: int) -> dict[str, Any]:
-    shape = index_tensor(shaped(form[1], m=m, n=n), m)
-    return {"inputs": {"input": tensor(dtype, form[0], m=m, n=n), "shape": shape}}
+def _broadcast_test(
+    dtype: str, form: tuple[str, str], indices: Indices, fill: str, **sizes: int
+) -> dict[str, Any]:
+    before, after = (shaped(letters, **sizes) for letters in form)
+    return {"inputs": {"input": moved(dtype, before, fill), "shape": indices.holding(after)}}
 
 
 _reshaped = rearranged(lambda x, case: x.reshape(case.outputs["output"].shape))
@@ -73,13 +98,15 @@ SQUEEZE = mover(
     attrs={"axes": Attr("ints", None, "Negative counts from the end; all of length 1 if absent.")},
     infer=_infer_squeeze,
     reference=_reshaped,
-    space=moves(
-        with_attrs,
-        lengths=(1, 16, 35),
+    space=relabelling(
         all=("1m1n", {}),
         one=("1m1n", {"axes": [2]}),
         ends=("1mn1", {"axes": [-1, 0]}),
+        pooled=("mn11", {"axes": [2, 3]}),
+        none=("2mn", {}),
+        scalar=("11", {}),
     ),
+    samples=1,
 )
 EXPAND_DIMS = mover(
     name="expand_dims",
@@ -87,13 +114,14 @@ EXPAND_DIMS = mover(
     attrs={"axis": Attr("int", doc="Of the output. Negative counts from the end.")},
     infer=_infer_expand_dims,
     reference=_reshaped,
-    space=moves(
-        with_attrs,
-        lengths=(1, 16, 35),
+    space=relabelling(
         first=("mn", {"axis": 0}),
         middle=("mhw", {"axis": 2}),
         last=("mn", {"axis": -1}),
+        inner=("2mhw", {"axis": -2}),
+        scalar=("", {"axis": 0}),
     ),
+    samples=1,
     aliases=("unsqueeze",),
 )
 TILE = mover(
@@ -103,11 +131,45 @@ TILE = mover(
     infer=_infer_tile,
     reference=rearranged(lambda x, case: np.tile(x, indices_in(case.inputs, "multiples"))),
     space=moves(
-        _tile_test,
-        rows=("mn", [3, 1]),
-        columns=("mn", [1, 2]),
-        elements=("mn1", [1, 1, 5]),
-        every=("1mhw", [2, 2, 3, 2]),
+        build=_tile_test,
+        axes={
+            "form": patterns(
+                "rows",
+                "columns",
+                "elements",
+                rows=("mn", (0,)),
+                columns=("mn", (1,)),
+                elements=("mn1", (2,)),
+                middle=("2mn", (1,)),
+                every=("1m2n", (0,)),
+            ),
+            "others": Choices(
+                {
+                    "alone": (1, 1, 1),
+                    "inner": Option((2, 1, 1), 2),
+                    "outer": Option((1, 3, 1), 2),
+                    "all": Option((3, 2, 2), 6),
+                }
+            ),
+            "indices": INDICES,
+            # Copies may be doubled, or unrolled.
+            "k": Sizes((1, 2, 3, 4, 5, 7, 8, 13, 35, 263)),
+            "m": Sizes((1, 2, 3, 5, 19)),
+            "n": FEWER_LENGTHS,
+            "fill": FILLS,
+        },
+        paths=("form",),
+        layers=(
+            Layers(
+                6,
+                form=("rows", "columns"),
+                others="alone",
+                k=(9, 12, 21, 67),
+                m=(1, 3),
+                n=(1, 2, 4, 5, 16),
+            ),
+            Layers(4, form="elements", others="alone", k=(2, 3, 4), m=(1, 2), n=VECTORS),
+        ),
     ),
 )
 BROADCAST_TO = mover(
@@ -117,11 +179,27 @@ BROADCAST_TO = mover(
     infer=_infer_broadcast_to,
     reference=rearranged(lambda x, case: np.broadcast_to(x, case.outputs["output"].shape).copy()),
     space=moves(
-        _broadcast_test,
-        scalar=("", "mn"),
-        row=("n", "2mn"),
-        column=("m1", "mn"),
-        mixed=("m1n", "2m3n"),
-        same=("mn", "mn"),
+        build=_broadcast_test,
+        axes={
+            "form": Choices(
+                {
+                    "row": ("n", "bmn"),
+                    "column": ("bm1", "bmn"),
+                    "middle": ("b1n", "bmn"),
+                    "scalar": minor(("", "bmn")),
+                    "channels": minor(("1m11", "bmhw")),
+                    "mixed": minor(("m1n", "bm3n"), 3),
+                    "alternate": minor(("b1m1", "2b3mn"), 6),
+                    "same": minor(("mn", "1mn")),
+                }
+            ),
+            "indices": INDICES,
+            "b": PLANES,
+            "m": Sizes((1, 2, 3, 8, 19, 260)),
+            "n": FEWER_LENGTHS,
+            "fill": FILLS,
+        },
+        paths=("form",),
+        layers=(Layers(4, form=("row", "column"), b=(1, 2), m=(16, 21, 37), n=(2, 3, 4, 8)),),
     ),
 )

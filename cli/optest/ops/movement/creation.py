@@ -8,22 +8,31 @@ import numpy as np
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import FLOATS
-from optest.ops.common.axes import checked_axis, shaped
-from optest.ops.common.data import uniform
+from optest.ops.common.axes import Form, checked_axis, forms, shaped
+from optest.ops.common.data import Scales, uniform
 from optest.ops.elementwise.shared import INTEGERS
+from optest.ops.movement.data import (
+    CONSTANTS,
+    FEWER_LENGTHS,
+    FILLS,
+    ZERO_POINTS,
+    constant,
+    moved,
+)
 from optest.ops.movement.rearrange import copied
 from optest.ops.movement.shared import (
+    INDICES,
+    Indices,
     index_input,
-    index_tensor,
     indices_in,
     mover,
     moves,
     rearranged,
-    tensor,
-    with_attrs,
+    relabelling,
 )
 from optest.ops.rounding import arithmetic_for, grid_of
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require, values_of
+from optest.ops.space import Choices, Layers, Option, Sizes, words
 
 _RANGE_INPUTS = ("start", "limit", "delta")
 
@@ -48,9 +57,23 @@ def _fill(case: Case, contract: Contract) -> dict[str, Expected]:
     return copied(np.full(case.outputs["output"].shape, case.inputs["value"].real().item()))
 
 
-def _fill_test(dtype: str, form: str, m: int, n: int) -> dict[str, Any]:
-    shape = index_tensor(shaped(form, m=m, n=n), m)
-    return {"inputs": {"value": tensor(dtype, ""), "shape": shape}}
+def _scalar(dtype: str, word: str | None) -> dict[str, Any]:
+    """Holds one of CONSTANTS."""
+    fill = {"fill": {"kind": "constant", "value": constant(dtype, word)}} if word else {}
+    return moved(dtype, []) | fill
+
+
+def _fill_test(
+    dtype: str, form: str, value: str | None, indices: Indices, **sizes: int
+) -> dict[str, Any]:
+    shape = indices.holding(shaped(form, **sizes))
+    return {"inputs": {"value": _scalar(dtype, value), "shape": shape}}
+
+
+def _zeros_test(
+    dtype: str, form: str, fill: str, scales: Scales | None, **sizes: int
+) -> dict[str, Any]:
+    return {"inputs": {"input": moved(dtype, shaped(form, **sizes), fill, scales)}}
 
 
 def _infer_range(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -78,16 +101,18 @@ def _range(case: Case, contract: Contract) -> dict[str, Expected]:
     return {"output": Expected(start + count * delta, bound)}
 
 
-def _range_test(dtype: str, form: tuple[float, float], m: int, n: int) -> dict[str, Any]:
+def _range_test(
+    dtype: str, form: tuple[float, float], end: str, given: str, n: int
+) -> dict[str, Any]:
     """n elements. The limit is the next, or falls short of it, where that is beyond doubt."""
-    start, delta = form if dtype in FLOATS else (round(10 * number) for number in form)
-    is_round = float(delta * 4).is_integer()
-    limit = start + delta * (n if m == 1 and is_round else n - 0.5)
-    values = start, limit if dtype in FLOATS else round(limit + math.copysign(0.01, delta)), delta
+    start, delta = form
+    limit = start + delta * n
+    if end == "short" or not float(delta * 4).is_integer():
+        limit -= delta / 2 if dtype in FLOATS else int(delta / 2)
     return {
         "inputs": {
-            name: {"dtype": dtype, "shape": [], "data": [value], "constant": m == 5}
-            for name, value in zip(_RANGE_INPUTS, values, strict=True)
+            name: {"dtype": dtype, "shape": [], "data": [value], "constant": given == "constant"}
+            for name, value in zip(_RANGE_INPUTS, (start, limit, delta), strict=True)
         }
     }
 
@@ -111,17 +136,26 @@ def _one_hot(case: Case, contract: Contract) -> dict[str, Expected]:
     return copied(np.where(np.moveaxis(is_on, -1, case.attrs["axis"]), on, off))
 
 
-def _one_hot_test(dtype: str, form: tuple[str, int, int], m: int, n: int) -> dict[str, Any]:
-    """The depth is n. The indices may stray so far outside it."""
-    letters, axis, stray = form
-    fill = uniform(-stray, n - 1 + stray)
-    inputs = {"indices": {"dtype": "int32", "shape": shaped(letters, m=m), "fill": fill}}
-    inputs |= {name: tensor(dtype, "") for name in ("on_value", "off_value")}
-    if dtype == "bool":
-        inputs["on_value"]["fill"], inputs["off_value"]["fill"] = uniform(1, 1), uniform(0, 0)
-    return {"inputs": inputs, "attrs": {"depth": n, "axis": axis}}
+def _one_hot_test(
+    dtype: str, form: Form, spread: str, values: tuple[str | None, ...], m: int, n: int
+) -> dict[str, Any]:
+    """The depth is n. An index that is far outside it is inside once it has been narrowed."""
+    index_type = "int64" if dtype == "int64" else "int32"
+    wraps = (2**8, -(2**8), 2**16, -(2**16), 2**32 if index_type == "int64" else 2**24)
+    fills = {
+        "inside": uniform(0, n - 1),
+        "ends": {"kind": "choice", "values": [0, n // 2, n - 1]},
+        "stray": {"kind": "special_values", "values": [-1, n, -n, n + 1], "every": 3},
+        "far": {"kind": "special_values", "values": [n // 2 + x for x in wraps], "every": 2},
+    }
+    fill = fills[spread] | ({} if spread == "ends" else {"low": 0, "high": n - 1})
+    inputs = {"indices": {"dtype": index_type, "shape": shaped(form.letters, m=m), "fill": fill}}
+    on, off = ("one", "zero") if dtype == "bool" and None in values else values
+    inputs |= {"on_value": _scalar(dtype, on), "off_value": _scalar(dtype, off)}
+    return {"inputs": inputs, "attrs": {"depth": n, "axis": form.axes[0]}}
 
 
+_SHAPES = Choices({"vector": "n", "rows": "mn", "image": "1mhw"})
 _RANGE_TYPES = ("float32", *INTEGERS)
 
 FILL = mover(
@@ -130,14 +164,32 @@ FILL = mover(
     inputs=(Input("value", "One element."), index_input("shape", "The output's.")),
     infer=_infer_fill,
     reference=_fill,
-    space=moves(_fill_test, vector="n", rows="mn", image="1mhw"),
+    space=moves(
+        build=_fill_test,
+        axes={
+            "form": _SHAPES,
+            "value": CONSTANTS,
+            "indices": INDICES,
+            "m": Sizes((1, 3, 8)),
+            "n": FEWER_LENGTHS,
+        },
+    ),
 )
 ZEROS_LIKE = mover(
     name="zeros_like",
     summary="0 in the input's type and shape; if quantised, the zero point",
     infer=lambda inputs, attrs: {"output": inputs["input"].like()},
     reference=rearranged(lambda x, case: np.zeros(x.shape)),
-    space=moves(with_attrs, rows=("mn", {}), image=("1mhw", {})),
+    space=moves(
+        build=_zeros_test,
+        axes={
+            "form": _SHAPES,
+            "m": Sizes((1, 3)),
+            "n": Sizes((3, 16, 45, 1030, 70001)),
+            "fill": FILLS,
+            "scales": ZERO_POINTS,
+        },
+    ),
 )
 RANGE = Operator(
     name="range",
@@ -157,7 +209,26 @@ RANGE = Operator(
     infer=_infer_range,
     reference=_range,
     space=moves(
-        _range_test, _RANGE_TYPES, counting=(0, 1), up=(-2.5, 0.25), down=(7, -3), tenths=(1, 0.1)
+        build=_range_test,
+        dtypes=_RANGE_TYPES,
+        axes={
+            "form": Choices(
+                {
+                    "counting": (0, 1),
+                    "back": (5, -1),
+                    "down": (7, -3),
+                    "up": Option((-2.5, 0.25), dtypes=FLOATS),
+                    "tenths": Option((1, 0.1), dtypes=FLOATS),
+                    # Beyond what a float, and then an int32, can count.
+                    "far": Option((2**30 + 1, 7), dtypes=INTEGERS),
+                    "wide": Option((-(2**30) - 1, 30_011), dtypes=INTEGERS),
+                    "huge": Option((2**40 + 1, -(2**33) - 1), dtypes=("int64",)),
+                }
+            ),
+            "end": words("exact", "short"),
+            "given": words("constant", "variable"),
+            "n": Sizes((1, 3, 4, 16, 23, 263, 4103, 70001)),
+        },
     ),
     aliases=("arange",),
     suite=2,
@@ -167,7 +238,8 @@ SHAPE = mover(
     summary="the length of each of the input's axes, in int32",
     infer=_infer_shape,
     reference=rearranged(lambda x, case: np.array(x.shape, float)),
-    space=moves(with_attrs, lengths=(1, 35), vector=("n", {}), image=("2mhw", {})),
+    space=relabelling(vector=("n", {}), image=("2mhw", {}), deep=("m1w2h", {})),
+    samples=1,
     output_dtypes=INTEGERS,
 )
 ONE_HOT = mover(
@@ -185,11 +257,31 @@ ONE_HOT = mover(
     infer=_infer_one_hot,
     reference=_one_hot,
     space=moves(
-        _one_hot_test,
-        last=("m3", -1, 0),
-        first=("m3", 0, 0),
-        middle=("2m3", 2, 0),
-        stray=("m9", -1, 2),
+        build=_one_hot_test,
+        axes={
+            "form": forms(
+                last=("m", (-1,)),
+                first=("m", (0,)),
+                middle=("2m", (1,)),
+                batched=("m3", (2,)),
+                image=("2m3", (-3,)),
+            ),
+            "spread": words("inside", "ends", "stray", "far"),
+            # On and off. Arithmetic in place of a selection fails with an infinity.
+            "values": Choices(
+                {
+                    "any": (None, None),
+                    "binary": ("one", "zero"),
+                    "inverted": ("zero", "one"),
+                    "mask": ("zero", "lowest"),
+                    "cleared": (None, "zero"),
+                }
+            ),
+            "m": Sizes((1, 3, 8, 19, 67, 260)),
+            "n": Sizes((1, 2, 4, 10, 16, 35, 263, 1030, 70001)),
+        },
+        repeats=12,
+        layers=(Layers(5, m=(16, 21, 35), n=(4, 16, 21, 300)),),
     ),
     lead="on_value",
     aliases=("onehot",),

@@ -12,7 +12,9 @@ from optest.model.case import Case, Tensor, TensorInfo
 from optest.model.contract import Contract
 from optest.ops.common.axes import Form, checked_axis, forms, shaped
 from optest.ops.common.data import INPUT_SCALES, Fill, Scales, uniform
-from optest.ops.movement.rearrange import LATER_MOVABLE, MOVABLE, copied, movable, moving
+from optest.ops.movement import later_spaces
+from optest.ops.movement.data import LATER_MOVABLE
+from optest.ops.movement.rearrange import MOVABLE, copied, movable, moving
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
 from optest.ops.space import Choices, Layers, Sizes, words
 
@@ -100,6 +102,21 @@ _TABLE_AXES: dict[str, Choices | Sizes] = {
     "scales": INPUT_SCALES,
 }
 _looking_up = partial(moving, usual=100_000, most=2_000_000)
+_GATHER_SPACE = _looking_up(
+    build=_gather_test,
+    axes={
+        "form": forms(rows=("nm", (0,)), columns=("mn", (-1,)), middle=("2nm", (1,))),
+        "rank": Choices({"vector": "n", "matrix": "hw", "scalar": ""}),
+        "order": words("random", "negative", "run", "backward", "repeated"),
+    }
+    | _TABLE_AXES,
+    paths=("form",),
+    layers=(
+        Layers(3, form="rows", k=35, m=(64, 67), n=(2048, 2079)),
+        Layers(2, form="rows", k=67, m=(2, 4), n=70001),
+    ),
+    repeats=15,
+)
 
 GATHER = Operator(
     name="gather",
@@ -113,21 +130,8 @@ GATHER = Operator(
     later_dtypes=LATER_MOVABLE,
     infer=_infer_gather,
     reference=_gather,
-    space=_looking_up(
-        build=_gather_test,
-        axes={
-            "form": forms(rows=("nm", (0,)), columns=("mn", (-1,)), middle=("2nm", (1,))),
-            "rank": Choices({"vector": "n", "matrix": "hw", "scalar": ""}),
-            "order": words("random", "negative", "run", "backward", "repeated"),
-        }
-        | _TABLE_AXES,
-        paths=("form",),
-        layers=(
-            Layers(3, form="rows", k=35, m=(64, 67), n=(2048, 2079)),
-            Layers(2, form="rows", k=67, m=(2, 4), n=70001),
-        ),
-        repeats=15,
-    ),
+    space=_GATHER_SPACE,
+    later_space=later_spaces.gathering(_GATHER_SPACE),
 )
 HASHTABLE_LOOKUP = Operator(
     name="hashtable_lookup",

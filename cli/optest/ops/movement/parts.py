@@ -1,6 +1,6 @@
 """Stacking tensors, and cutting one into several: pack, unpack and split."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,17 @@ import numpy as np
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import Array
-from optest.ops.common.axes import checked_axis
+from optest.ops.common.axes import Form, checked_axis, shaped
+from optest.ops.movement.data import (
+    FEWER_LENGTHS,
+    FILLS,
+    VECTORS,
+    moved,
+)
 from optest.ops.movement.rearrange import copied
-from optest.ops.movement.shared import mover, moves, tensor, with_attrs
+from optest.ops.movement.shared import mover, moves, patterns
 from optest.ops.signature import MAX_OUTPUTS, Attr, Attrs, Expected, Input, Inputs, require
+from optest.ops.space import Choices, Layers, Option, Sizes, Space, words
 
 
 def _infer_pack(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -26,10 +33,16 @@ def _pack(case: Case, contract: Contract) -> dict[str, Expected]:
     return copied(np.stack([x.real() for x in case.inputs.values()], case.attrs["axis"]))
 
 
-def _pack_test(dtype: str, form: tuple[str, int, int], m: int, n: int) -> dict[str, Any]:
-    letters, axis, count = form
-    inputs = {f"input{index}": tensor(dtype, letters, m=m, n=n) for index in range(count)}
-    return {"inputs": inputs, "attrs": {"axis": axis}}
+def _pack_test(dtype: str, form: Form, count: int, fill: str, **sizes: int) -> dict[str, Any]:
+    shape = shaped(form.letters, **sizes)
+    inputs = {f"input{index}": moved(dtype, shape, fill) for index in range(count)}
+    return {"inputs": inputs, "attrs": {"axis": form.axes[0]}}
+
+
+def _unpack_test(dtype: str, form: Form, count: int, fill: str, **sizes: int) -> dict[str, Any]:
+    shape = shaped(form.letters, **sizes)
+    shape.insert(form.axes[0] % (len(shape) + 1), count)
+    return {"inputs": {"input": moved(dtype, shape, fill)}, "attrs": {"axis": form.axes[0]}}
 
 
 def _check_count(count: int) -> None:
@@ -82,16 +95,63 @@ def _split(case: Case, contract: Contract) -> dict[str, Expected]:
     return _cut(case, np.split(case.inputs["input"].real(), ends[:-1], axis))
 
 
-def _split_test(dtype: str, form: tuple[str, int, Any], m: int, n: int) -> dict[str, Any]:
-    """Into so many parts of length n, or into the given sizes, where None and −1 are n."""
-    letters, axis, parts = form
-    if isinstance(parts, int):
-        length = n * parts
-        attrs: Attrs = {"count": parts}
-    else:
-        length = sum(n if size in (None, -1) else size for size in parts)
-        attrs = {"sizes": [size or n for size in parts]}
-    return with_attrs(dtype, (letters, {"axis": axis, **attrs}), m, length)
+def _split_test(
+    dtype: str,
+    form: Form,
+    parts: tuple[tuple[int, int], ...],
+    given: str,
+    fill: str,
+    m: int,
+    n: int,
+) -> dict[str, Any]:
+    """Each part is a multiple of n, and some more. Only equal ones can be given by their count."""
+    sizes = [times * n + more for times, more in parts]
+    x = moved(dtype, shaped(form.letters, m=m, n=sum(sizes)), fill)
+    if given.startswith("rest"):
+        sizes[{"restfirst": 0, "rest": len(sizes) // 2, "restlast": -1}[given]] = -1
+    is_counted = given == "count" and len(set(sizes)) == 1
+    attrs = {"count": len(sizes)} if is_counted else {"sizes": sizes}
+    return {"inputs": {"input": x}, "attrs": {"axis": form.axes[0], **attrs}}
+
+
+def _stacking(build: Callable[..., dict[str, Any]]) -> Space:
+    """A form is that of one part, with the axis of the stack."""
+    return moves(
+        build=build,
+        axes={
+            "form": patterns(
+                "middle",
+                "interleaved",
+                middle=("mn", (1,)),
+                interleaved=("mn", (-1,)),
+                first=("mn", (0,)),
+                image=("2mhw", (-3,)),
+                scalars=("", (0,)),
+            ),
+            "count": Choices({f"x{n}": Option(n, n) for n in (2, 1, 3, 4, 5, 8, 14, MAX_OUTPUTS)}),
+            "m": Sizes((1, 2, 3, 9, 67)),
+            "n": FEWER_LENGTHS,
+            "fill": FILLS,
+        },
+        paths=("form",),
+        layers=(
+            Layers(7, form="interleaved", count=("x2", "x3", "x4", "x8"), m=(1, 3), n=VECTORS),
+            Layers(3, form="middle", count=("x2", "x3", "x4"), m=(16, 35), n=(1, 2, 4, 8)),
+        ),
+    )
+
+
+_EVEN = {"whole": 1, "halves": 2, "thirds": 3, "quarters": 4, "eighths": 8, "many": 19}
+_PARTS = {word: ((1, 0),) * count for word, count in _EVEN.items()} | {
+    "uneven": ((0, 1), (1, 0), (0, 5)),
+    "two": ((1, 0), (2, 0)),
+    "heads": ((4, 0), (1, 0), (1, 0)),
+    # These pass for equal parts, to a test of the ends, of the mean, or of all but the last.
+    "bulging": ((1, 0), (2, 0), (1, 0)),
+    "balanced": ((1, 1), (1, 0), (1, 2), (1, 1)),
+    "chunks": (*((1, 1),) * 4, (1, 0)),
+    "empty": ((1, 0), (0, 0), (1, 3)),
+}
 
 
 _AXIS = Attr("int", 0, "Negative counts from the end.")
@@ -103,14 +163,7 @@ PACK = mover(
     attrs={"axis": Attr("int", 0, "Of the output. Negative counts from the end.")},
     infer=_infer_pack,
     reference=_pack,
-    space=moves(
-        _pack_test,
-        first=("mn", 0, 2),
-        middle=("mn", 1, 3),
-        interleaved=("mn", -1, 4),
-        alone=("mhw", -2, 1),
-        scalars=("", 0, 5),
-    ),
+    space=_stacking(_pack_test),
     aliases=("stack",),
 )
 UNPACK = mover(
@@ -121,13 +174,7 @@ UNPACK = mover(
     attrs={"axis": _AXIS},
     infer=_infer_unpack,
     reference=_unpack,
-    space=moves(
-        with_attrs,
-        first=("2mn", {"axis": 0}),
-        middle=("hmw", {"axis": 1}),
-        interleaved=("mn4", {"axis": -1}),
-        scalars=("m", {"axis": 0}),
-    ),
+    space=_stacking(_unpack_test),
     aliases=("unstack",),
 )
 SPLIT = mover(
@@ -143,12 +190,36 @@ SPLIT = mover(
     infer=_infer_split,
     reference=_split,
     space=moves(
-        _split_test,
-        halves=("mn", -1, 2),
-        thirds=("nm", 0, 3),
-        eighths=("1m1n", 3, 8),
-        uneven=("2nm", 1, [1, None, 5]),
-        rest=("mn", 1, [3, -1, 8]),
+        build=_split_test,
+        axes={
+            "form": patterns(
+                "rows",
+                "middle",
+                rows=("mn", (-1,)),
+                middle=("2nm", (1,)),
+                columns=("nm", (0,)),
+                nhwc=("1m3n", (3,)),
+                nchw=("2nm2", (-3,)),
+            ),
+            "parts": Choices(
+                {word: Option(x, sum(times for times, _ in x)) for word, x in _PARTS.items()}
+            ),
+            "given": words("count", "sizes", "restfirst", "rest", "restlast"),
+            "m": Sizes((1, 2, 3, 9, 67)),
+            "n": FEWER_LENGTHS,
+            "fill": FILLS,
+        },
+        paths=("form",),
+        layers=(
+            Layers(
+                6,
+                form="rows",
+                parts=("halves", "thirds", "quarters"),
+                given=("count", "count", "sizes"),
+                m=(16, 21, 35),
+                n=(1, 1, 2, 4, 8, 16),
+            ),
+        ),
     ),
     aliases=("split_v",),
 )

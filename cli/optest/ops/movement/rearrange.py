@@ -20,12 +20,13 @@ from optest.ops.common.data import (
     uniform,
 )
 from optest.ops.elementwise.shared import stored_in, unfolded_size
+from optest.ops.movement import later_spaces
+from optest.ops.movement.data import LATER_MOVABLE
 from optest.ops.rounding import arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
 from optest.ops.space import FEW, SHORT, Choices, Option, Sizes, Space
 
 MOVABLE = (*FLOATS, *ASYMMETRIC, "int32")
-LATER_MOVABLE = ("bool", "int64", "bfloat16", "qsymm16", "qasymm16", "qsymm8")
 
 
 def copied(value: Array) -> dict[str, Expected]:
@@ -197,6 +198,53 @@ _PADDINGS = forms(
     nothing=("mn", (0, 0, 0, 0)),
 )
 
+_CONCATENATION_SPACE = moving(
+    build=_concatenation_test,
+    axes={
+        "form": ALONG_AN_AXIS,
+        "parts": Choices({word: Option(x, len(x)) for word, x in _PARTS.items()}),
+        "m": Sizes(FEW),
+        "n": Sizes((*SHORT, 4103)),
+        "scales": SCALES,
+    },
+    paths=("form",),
+    repeats=15,
+    most=40_000,
+)
+_RESHAPE_SPACE = moving(
+    build=_reshape_test,
+    axes={
+        "shapes": Choices(
+            {"flat": ("1hwm", "10"), "split": ("mn", "mhw"), "inferred": ("mn", "h0w1")}
+        ),
+        "m": Sizes((1, 3, 16)),
+        "n": Sizes((*SHORT, 4103, 70001)),
+        "scales": INPUT_SCALES,
+    },
+)
+_TRANSPOSE_SPACE = moving(
+    build=_transpose_test,
+    axes={
+        "perm": _PERMUTATIONS,
+        "b": Sizes((1, 2, 3, 5)),
+        "m": Sizes(SHORT, special=(3, 4)),
+        "n": Sizes(SHORT, special=(3, 4)),
+        "scales": INPUT_SCALES,
+    },
+    paths=("perm",),
+)
+_PAD_SPACE = moving(
+    build=_pad_test,
+    axes={
+        "form": _PADDINGS,
+        "m": Sizes(FEW),
+        "n": Sizes((*SHORT, 4103)),
+        "value": Choices({"zero": None, "nine": 9, "fraction": Option(-2.5, dtypes=FLOATS)}),
+        "scales": INPUT_SCALES,
+    },
+    paths=("form",),
+)
+
 _movement = partial(
     Operator, inputs=(Input("input", "Any rank."),), dtypes=MOVABLE, later_dtypes=LATER_MOVABLE
 )
@@ -214,19 +262,8 @@ CONCATENATION = _movement(
     attrs={"axis": Attr("int", doc="Negative counts from the end.")},
     infer=_infer_concatenation,
     reference=_concatenation,
-    space=moving(
-        build=_concatenation_test,
-        axes={
-            "form": ALONG_AN_AXIS,
-            "parts": Choices({word: Option(x, len(x)) for word, x in _PARTS.items()}),
-            "m": Sizes(FEW),
-            "n": Sizes((*SHORT, 4103)),
-            "scales": SCALES,
-        },
-        paths=("form",),
-        repeats=15,
-        most=40_000,
-    ),
+    space=_CONCATENATION_SPACE,
+    later_space=later_spaces.joining(_CONCATENATION_SPACE),
     requantises=True,
     aliases=("concat", "concatenate"),
 )
@@ -236,17 +273,8 @@ RESHAPE = _movement(
     attrs={"shape": Attr("ints", doc="One length may be −1, for whatever is left. 0 means 0.")},
     infer=_infer_reshape,
     reference=_reshape,
-    space=moving(
-        build=_reshape_test,
-        axes={
-            "shapes": Choices(
-                {"flat": ("1hwm", "10"), "split": ("mn", "mhw"), "inferred": ("mn", "h0w1")}
-            ),
-            "m": Sizes((1, 3, 16)),
-            "n": Sizes((*SHORT, 4103, 70001)),
-            "scales": INPUT_SCALES,
-        },
-    ),
+    space=_RESHAPE_SPACE,
+    later_space=later_spaces.reshaping(_RESHAPE_SPACE),
 )
 TRANSPOSE = _movement(
     name="transpose",
@@ -254,17 +282,8 @@ TRANSPOSE = _movement(
     attrs={"perm": Attr("ints", None, "Each axis once, counted from 0; reversed if absent.")},
     infer=_infer_transpose,
     reference=_transpose,
-    space=moving(
-        build=_transpose_test,
-        axes={
-            "perm": _PERMUTATIONS,
-            "b": Sizes((1, 2, 3, 5)),
-            "m": Sizes(SHORT, special=(3, 4)),
-            "n": Sizes(SHORT, special=(3, 4)),
-            "scales": INPUT_SCALES,
-        },
-        paths=("perm",),
-    ),
+    space=_TRANSPOSE_SPACE,
+    later_space=later_spaces.transposing(_TRANSPOSE_SPACE),
     aliases=("permute",),
 )
 PAD = _movement(
@@ -276,16 +295,7 @@ PAD = _movement(
     },
     infer=_infer_pad,
     reference=_pad,
-    space=moving(
-        build=_pad_test,
-        axes={
-            "form": _PADDINGS,
-            "m": Sizes(FEW),
-            "n": Sizes((*SHORT, 4103)),
-            "value": Choices({"zero": None, "nine": 9, "fraction": Option(-2.5, dtypes=FLOATS)}),
-            "scales": INPUT_SCALES,
-        },
-        paths=("form",),
-    ),
+    space=_PAD_SPACE,
+    later_space=later_spaces.padding(_PAD_SPACE),
     aliases=("pad_v2", "padv2"),
 )

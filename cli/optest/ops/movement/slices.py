@@ -1,21 +1,16 @@
 """Some of a tensor's elements, or all in another order: slices, reverse and matrix_band_part."""
 
-from typing import Any
-
 import numpy as np
 
 from optest.model.case import Case, TensorInfo
 from optest.model.types import Array
 from optest.ops.common.axes import checked_axes
+from optest.ops.movement import slices_space
 from optest.ops.movement.shared import (
     index_input,
-    index_tensor,
     indices_in,
     mover,
-    moves,
     rearranged,
-    tensor,
-    with_attrs,
 )
 from optest.ops.signature import Attr, Attrs, Input, Inputs, require
 
@@ -32,16 +27,6 @@ def _box(inputs: Inputs) -> tuple[slice, ...]:
 
 def _infer_slice(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
     return {"output": inputs["input"].like(shape=tuple(s.stop - s.start for s in _box(inputs)))}
-
-
-def _slice_test(dtype: str, form: tuple[str, Any], m: int, n: int) -> dict[str, Any]:
-    """The output's letters, and each axis's margins before and after. None is a size of −1."""
-    x, margins = tensor(dtype, form[0], m=m, n=n), form[1]
-    pairs = list(zip(x["shape"], margins, strict=True))
-    x["shape"] = [before + length + (after or 0) for length, (before, after) in pairs]
-    begin = index_tensor([before for before, _ in margins], m)
-    size = index_tensor([-1 if after is None else length for length, (_, after) in pairs], m)
-    return {"inputs": {"input": x, "begin": begin, "size": size}}
 
 
 def _strides(shape: tuple[int, ...], attrs: Attrs) -> tuple[slice | int, ...]:
@@ -69,11 +54,6 @@ def _infer_strided_slice(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
     parts = zip(x.shape, _strides(x.shape, attrs), strict=True)
     shape = tuple(len(range(length)[part]) for length, part in parts if isinstance(part, slice))
     return {"output": x.like(shape=shape)}
-
-
-def _strided(letters: str, *axes: tuple[int, int, int], **masks: int) -> tuple[str, Attrs]:
-    begin, end, strides = map(list, zip(*axes, strict=True))
-    return letters, {"begin": begin, "end": end, "strides": strides, **masks}
 
 
 def _infer_reverse(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -104,14 +84,7 @@ SLICE = mover(
     ),
     infer=_infer_slice,
     reference=rearranged(lambda x, case: x[_box(case.inputs)]),
-    space=moves(
-        _slice_test,
-        rows=("mn", [(2, 1), (0, 0)]),
-        columns=("mn", [(0, 0), (3, 2)]),
-        rest=("mn", [(1, None), (5, None)]),
-        crop=("1hwm", [(0, 0), (1, 2), (2, 1), (0, None)]),
-        every=("1m2n1", [(1, 0), (0, 1), (1, 1), (1, 0), (1, 0)]),
-    ),
+    space=slices_space.SLICING,
 )
 STRIDED_SLICE = mover(
     name="strided_slice",
@@ -126,16 +99,7 @@ STRIDED_SLICE = mover(
     },
     infer=_infer_strided_slice,
     reference=rearranged(lambda x, case: x[_strides(x.shape, case.attrs)]),
-    space=moves(
-        with_attrs,
-        lengths=(3, 16, 35, 263),
-        inner=_strided("m4n", (0, 9, 1), (1, -1, 1), (-2, 999, 1)),
-        halved=_strided("1hwm", (0, 1, 1), (0, 999, 2), (0, 999, 2), (0, 9, 1)),
-        thirds=_strided("mn", (-9, 9, 1), (0, -1, 3)),
-        backward=_strided("mn", (9, -9, -1), (-1, 0, -2)),
-        masked=_strided("m3n", (1, 0, 1), (1, 2, 1), (0, 1, -1), begin_mask=5, end_mask=3),
-        dropped=_strided("3m2n", (-1, 0, 1), (0, 9, 1), (1, 2, 1), (1, 999, 1), shrink_axis_mask=5),
-    ),
+    space=slices_space.STRIDING,
     aliases=("stridedslice",),
 )
 REVERSE = mover(
@@ -144,14 +108,7 @@ REVERSE = mover(
     attrs={"axes": Attr("ints", doc="Each at most once. Negative counts from the end.")},
     infer=_infer_reverse,
     reference=rearranged(lambda x, case: np.flip(x, case.attrs["axes"])),
-    space=moves(
-        with_attrs,
-        rows=("mn", {"axes": [-1]}),
-        columns=("nm", {"axes": [0]}),
-        middle=("2mn", {"axes": [1]}),
-        image=("1hwm", {"axes": [1, 2]}),
-        apart=("m2n", {"axes": [2, 0]}),
-    ),
+    space=slices_space.REVERSING,
     aliases=("reverse_v2", "flip"),
 )
 MATRIX_BAND_PART = mover(
@@ -164,12 +121,5 @@ MATRIX_BAND_PART = mover(
     },
     infer=_infer_band,
     reference=rearranged(_band),
-    space=moves(
-        with_attrs,
-        lengths=(1, 3, 16, 35),
-        causal=("mnn", {"lower": -1, "upper": 0}),
-        upper=("nn", {"lower": 0, "upper": -1}),
-        wide=("1m3n", {"lower": 2, "upper": 1}),
-        tall=("mn3", {"lower": 1, "upper": 0}),
-    ),
+    space=slices_space.BANDING,
 )
