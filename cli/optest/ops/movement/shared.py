@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from optest.model.case import Case
@@ -22,6 +23,7 @@ _SAMPLED = tuple(dtype for dtype in LATER_MOVABLE if dtype not in _CROSSED)
 # The types that libraries tune, and one of each width.
 _TUNED = (*FLOATS, *ASYMMETRIC)
 _WIDTHS = (*FLOATS, "qasymm8", "int64")
+_space = partial(Space, dtypes=_CROSSED, repeats=8, usual=1_000, most=10_000)
 
 
 def moves(**fields: Any) -> Space:
@@ -29,7 +31,7 @@ def moves(**fields: Any) -> Space:
 
     Layers draw any path in any type.
     """
-    space = Space(**{"dtypes": _CROSSED, "repeats": 8, "usual": 1_000, "most": 10_000} | fields)
+    space = _space(**fields)
     for name in space.paths:
         axis = space.axes[name]
         assert isinstance(axis, Choices)
