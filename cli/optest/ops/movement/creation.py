@@ -185,7 +185,7 @@ ZEROS_LIKE = mover(
         axes={
             "form": _SHAPES,
             "m": Sizes((1, 3)),
-            "n": Sizes((3, 16, 45, 1030, 70001)),
+            "n": Sizes((3, 16, 45, 1030, 4103)),
             "fill": FILLS,
             "scales": ZERO_POINTS,
         },

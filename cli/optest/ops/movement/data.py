@@ -10,9 +10,10 @@ from optest.ops.space import Choices, Option, Sizes
 LATER_MOVABLE = ("bool", "int64", "bfloat16", "qsymm16", "qasymm16", "qsymm8")
 
 # Of a run of elements. In each width they are whole vectors, half of one over, and an odd tail.
-LENGTHS = Sizes((1, 2, 3, 4, 7, 8, 12, 16, 17, 24, 31, 32, 35, 48, 64, 133, 256, 1030, 4103, 70001))
+# Runs of over 65,536 are dear, so specs/long_copies.yaml has them in only two types.
+LENGTHS = Sizes((1, 2, 3, 4, 7, 8, 12, 16, 17, 24, 31, 32, 35, 48, 64, 133, 256, 1030, 4103))
 # Beside another axis that has many values.
-FEWER_LENGTHS = Sizes((1, 2, 3, 4, 8, 16, 19, 28, 64, 133, 1030, 4103, 70001))
+FEWER_LENGTHS = Sizes((1, 2, 3, 4, 8, 16, 19, 28, 64, 133, 1030, 4103))
 PLANES = Sizes((1, 2, 3))
 # For layers: long enough for a vector loop in any width.
 VECTORS = (16, 19, 24, 32, 37, 44, 64, 75)
