@@ -1,11 +1,9 @@
 """Recurrent cells, detection, hashing and the rarer layers: their specs and their bounds."""
 
-from random import Random
-
 import numpy as np
 import pytest
 
-from numpy_kernels.cases import case_of, quick_plans
+from numpy_kernels.cases import bundled_tests, case_of, quick_plans
 from optest.judge.compare import compare
 from optest.judge.verdict import judge_typed
 from optest.model.contract import STRICT
@@ -13,6 +11,7 @@ from optest.model.errors import Rejected
 from optest.ops.evaluate import expect, expect_nearest, reference, validate
 from optest.ops.hashing.lsh_projection import fingerprint
 from optest.ops.registry import operator_named
+from optest.ops.space import Choices
 
 SPECS = (
     *("grouped_conv_2d", "transpose_conv_2d", "ceil_mode_pooling", "image_movement", "einsum"),
@@ -40,11 +39,22 @@ def test_specs_agree_with_the_reference(spec):
             assert judgement.passed, f"{plan.id}: {judgement.message}"
 
 
+ACTIVATIONS = {
+    "none": lambda x: x,
+    "relu": lambda x: x.clip(0),
+    "relu1": lambda x: x.clip(-1, 1),
+    "relu6": lambda x: x.clip(0, 6),
+    "tanh": np.tanh,
+    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+}
+
+
+@np.errstate(over="ignore")
 def lstm_in_float32(case, peep_at_old_cell=False):
-    """Batch-major. It keeps its states in the tensors' type."""
+    """It keeps its states in the tensors' type."""
     given = {name: x.data.astype(np.float32) for name, x in case.inputs.items()}
     output, cell, attrs = given["output_state_in"], given["cell_state_in"], case.attrs
-    act = np.tanh if attrs["activation"] == "tanh" else lambda x: np.maximum(x, 0)
+    act = ACTIVATIONS[attrs["activation"]]
     outputs, stored = [], case.inputs["input"].data.dtype
 
     def clip(x, limit):
@@ -57,12 +67,13 @@ def lstm_in_float32(case, peep_at_old_cell=False):
         if "layer_norm_weights" in given:
             sums = (sums - sums.mean(1, keepdims=True)) / np.sqrt(sums.var(1, keepdims=True) + 1e-8)
             sums *= given["layer_norm_weights"][gate]
-        return sums + given["bias"][gate]
+        return sums + given["bias"][gate] if "bias" in given else sums
 
     def sigmoid(*arguments):
         return 1 / (1 + np.exp(-total(*arguments)))
 
-    for x in given["input"].swapaxes(0, 1):
+    time = 0 if attrs["time_major"] else 1
+    for x in given["input"].swapaxes(0, time):
         forget, old = sigmoid(-3, x, -2, cell), cell
         admit = sigmoid(-4, x, -3, cell) if len(given["weights"]) == 4 else 1 - forget
         cell = clip(forget * cell + admit * act(total(-2, x)), attrs["cell_clip"]).astype(stored)
@@ -71,27 +82,37 @@ def lstm_in_float32(case, peep_at_old_cell=False):
             new = new @ given["projection_weights"].T + given.get("projection_bias", 0)
             new = clip(new, attrs["projection_clip"])
         outputs.append(output := new.astype(stored))
-    return np.stack(outputs, 1)
+    return np.stack(outputs, time)
 
 
-def sequence_lstm(dtype, form, seed=0, **sizes):
+def sequence_lstm(dtype, seed=0, **point):
+    """Choices are given by their words, and are otherwise the first."""
     op = operator_named("unidirectional_sequence_lstm")
-    return case_of(op.name, seed=seed, **op.space.build(dtype, form, **sizes))
+    for name, axis in op.space.axes.items():
+        if isinstance(axis, Choices):
+            point[name] = axis.options[point.get(name, next(iter(axis.options)))].value
+    return case_of(op.name, seed=seed, **op.space.build(dtype=dtype, **point))
+
+
+def test_a_sound_lstm_passes_every_crossed_case():
+    name = "unidirectional_sequence_lstm_crossed"
+    (test,) = (test for test in bundled_tests("recurrent") if test.name == name)
+    for case in (test.plan(index).case() for index in range(len(test.matrix))):
+        assert passes(case, lstm_in_float32(case)), case.id
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
-def test_a_sound_lstm_passes_in_every_form_and_a_stale_peephole_does_not(dtype):
-    random = Random(dtype)
-    forms = operator_named("lstm").space.axes["form"].options
-    for seed, form in enumerate([*forms] * 3):
-        sizes = {name: random.randint(2, 20) for name in "mknt"}
-        case = sequence_lstm(dtype, form, seed, **sizes)
-        assert passes(case, lstm_in_float32(case)), (form, sizes)
-        assert passes(case, lstm_in_float32(case, True)) == ("peephole" not in form)
+@pytest.mark.parametrize("gates", ["gates4", "cifg"])
+@pytest.mark.parametrize("has_norm", ["raw", "norm"])
+def test_a_stale_peephole_fails(dtype, gates, has_norm):
+    form = {"activation": "tanh", "gates": gates, "has_norm": has_norm, "has_peephole": "peephole"}
+    case = sequence_lstm(dtype, m=2, k=9, n=12, t=3, **form)
+    assert passes(case, lstm_in_float32(case))
+    assert not passes(case, lstm_in_float32(case, peep_at_old_cell=True))
 
 
 def test_the_bound_does_not_grow_along_a_sequence():
-    case = sequence_lstm("float32", "plain", m=1, k=16, n=64, t=200)
+    case = sequence_lstm("float32", activation="tanh", m=1, k=16, n=64, t=200)
     y = lstm_in_float32(case)
     assert passes(case, y)
     assert expect(case)["output"].bound[0, -1].min() > 0.01

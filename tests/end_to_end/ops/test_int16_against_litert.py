@@ -24,7 +24,9 @@ def run_in_litert(case):
     inputs = [
         model.tensor("INT16", x.shape, scale=[x.scale]),
         model.tensor("INT8", weights.shape, weights.data, scales, axis=axis),
-        model.tensor("INT64", bias.shape, bias.data, [x.scale * scale for scale in scales]),
+        model.tensor(
+            bias.dtype.upper(), bias.shape, bias.data, [x.scale * scale for scale in scales]
+        ),
     ]
     options = {"fusedActivationFunction": _ACTIVATIONS[attrs["activation"]]}
     if case.op == "fully_connected":
@@ -49,6 +51,9 @@ def test_litert_passes(op):
     (test,) = (test for test in bundled_tests("int16") if test.name == f"{op}_16x8")
     plans = map(test.plan, range(len(test.matrix)))
     cases = [p.case() for p in plans if "bias" in p.inputs and not any(p.attrs.get("pads", ()))]
+    cases = [case for case in cases if case.attrs["activation"] in _ACTIVATIONS]
+    cases = [case for case in cases if case.attrs.get("layout") != "nchw"]
+    cases = [case for case in cases if case.inputs["bias"].dtype == "int64"]
     assert len(cases) >= 12
     verdicts = {case.id: verdict(case, run_in_litert(case)) for case in cases}
     assert {name: one.message for name, one in verdicts.items() if not one.passed} == {}

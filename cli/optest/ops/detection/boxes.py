@@ -1,5 +1,6 @@
 """Boxes as (left, top, right, bottom), and the sample that each belongs to."""
 
+from collections.abc import Sequence
 from random import Random
 from typing import Any
 
@@ -7,14 +8,14 @@ from optest.model.types import FLOATS
 from optest.ops.signature import Inputs, require
 
 # Quantised corners are in eighths of a pixel.
-_STEP = 0.125
-BOX_TYPES = f"Of the first input's type or, if that is quantised, qasymm16 with scale {_STEP}."
+STEP = 0.125
+BOX_TYPES = f"Of the first input's type or, if that is quantised, qasymm16 with scale {STEP}."
 
 
 def check_boxes(inputs: Inputs, lead_dtype: str, per_row: int) -> int:
     """The number of rows. Raises Rejected."""
     boxes, batches = inputs["boxes"], inputs["batches"]
-    dtype, scale = (lead_dtype, 1) if lead_dtype in FLOATS else ("qasymm16", _STEP)
+    dtype, scale = (lead_dtype, 1) if lead_dtype in FLOATS else ("qasymm16", STEP)
     require(boxes.dtype == dtype, f"boxes must be {dtype}")
     require(
         (boxes.scale, boxes.zero_point) == (scale, 0), f"boxes need scale {scale} and no offset"
@@ -25,18 +26,17 @@ def check_boxes(inputs: Inputs, lead_dtype: str, per_row: int) -> int:
     return boxes.shape[0]
 
 
-def drawn_boxes(
-    random: Random, dtype: str, rows: int, per_row: int, height: float, width: float
-) -> dict[str, Any]:
-    """A tensor of boxes within an image, none of them empty."""
-    steps = []
-    for _ in range(rows * per_row):
-        (left, right), (top, bottom) = (_span(random, int(n / _STEP)) for n in (width, height))
-        steps += [left, top, right, bottom]
-    shape = [rows, 4 * per_row]
+def drawn_box(random: Random, height: float, width: float) -> list[int]:
+    """In steps. It is within an image, and not empty."""
+    (left, right), (top, bottom) = (_span(random, int(n / STEP)) for n in (width, height))
+    return [left, top, right, bottom]
+
+
+def box_tensor(dtype: str, rows: int, steps: Sequence[int]) -> dict[str, Any]:
+    shape = [rows, len(steps) // rows]
     if dtype in FLOATS:
-        return {"dtype": dtype, "shape": shape, "data": [step * _STEP for step in steps]}
-    return {"dtype": "qasymm16", "shape": shape, "scale": _STEP, "data": steps}
+        return {"dtype": dtype, "shape": shape, "data": [step * STEP for step in steps]}
+    return {"dtype": "qasymm16", "shape": shape, "scale": STEP, "data": list(steps)}
 
 
 def _span(random: Random, length: int) -> tuple[int, int]:

@@ -1,6 +1,8 @@
 """Regions of an image, each resampled to one size."""
 
 import math
+from collections.abc import Sequence
+from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
@@ -10,13 +12,13 @@ from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import ASYMMETRIC, FLOATS, Array
 from optest.ops import work
-from optest.ops.common.data import SCALES, Scales, quantisation, requantised
+from optest.ops.common.data import SCALES, Scales, kinds_of_data, quantisation, requantised
 from optest.ops.common.image import channels_last, image_dimensions, image_shape, in_layout
 from optest.ops.common.layout import LAYOUT, LAYOUT_CHOICES
-from optest.ops.detection.boxes import BOX_TYPES, check_boxes, drawn_boxes
+from optest.ops.detection.boxes import BOX_TYPES, STEP, box_tensor, check_boxes, drawn_box
 from optest.ops.rounding import Arithmetic, arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Sizes, Space
+from optest.ops.space import CHANNELS, Choices, Layers, Sizes, Space, words
 
 _MOST_SAMPLES = 1024
 # NNAPI's quantised kernel rounds each of a sample's four weights to a multiple of 1/255.
@@ -106,18 +108,107 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     return {"output": in_layout(Expected(value, bound), attrs["layout"])}
 
 
+def _box(random: Random, kind: str, h: int, w: int, strides: Sequence[float]) -> list[int]:
+    """In steps."""
+    box = drawn_box(random, h * strides[0], w * strides[1])
+    for axis, (length, stride) in enumerate(zip((w, h), strides[::-1], strict=True)):
+        pixel, (start, end) = int(stride / STEP), box[axis::2]
+        box[axis::2] = {
+            "anywhere": (start, end),
+            "whole": (0, length * pixel),
+            "aligned": (start // pixel * pixel, -(-end // pixel) * pixel),
+            "thin": (start, end if axis == box[0] % 2 else min(end, start + pixel // 2)),
+            "corner": (max(start, (length - 2) * pixel), length * pixel),
+        }[kind]
+    return box
+
+
+_BOXES = ("anywhere", "whole", "aligned", "thin", "corner")
+_FILLS = ("uniform", "high", "negative", "extremes")
+
+
 def _test(
-    dtype: str, rows: int, h: int, w: int, c: int, scales: Scales | None, **attrs: Any
+    dtype: str,
+    b: int,
+    rows: int,
+    h: int,
+    w: int,
+    c: int,
+    boxes: str,
+    fill: str,
+    scales: Scales | None,
+    **attrs: Any,
 ) -> dict[str, Any]:
-    random, (down, across) = Random(f"{rows} {h} {w} {c}"), attrs["strides"]
-    shape = image_shape(attrs["layout"], 3, h, w, c)
+    """Every other box is of the given kind. They go from sample to sample, in no order."""
+    random, quantised = Random(f"{rows} {h} {w} {c}"), quantisation(dtype, scales)
+    kinds = (_BOXES[row // 2 % len(_BOXES)] if row % 2 else boxes for row in range(rows))
+    steps = [step for kind in kinds for step in _box(random, kind, h, w, attrs["strides"])]
+    image = {"dtype": dtype, "shape": image_shape(attrs["layout"], b, h, w, c), **quantised}
     inputs = {
-        "input": {"dtype": dtype, "shape": shape, **quantisation(dtype, scales), "fill": "uniform"},
-        "boxes": drawn_boxes(random, dtype, rows, 1, h * down, w * across),
-        "batches": {"dtype": "int32", "data": [(row + 2) * 3 // (rows + 2) for row in range(rows)]},
+        "input": image | {"fill": kinds_of_data(dtype, h * w)[fill]},
+        "boxes": box_tensor(dtype, rows, steps),
+        "batches": {"dtype": "int32", "data": [(b - 1 + row * 2 // 3) % b for row in range(rows)]},
     }
     return {"inputs": inputs, "attrs": attrs, "outputs": requantised(dtype, scales)}
 
+
+_layers = partial(
+    Layers,
+    size=("to7x7", "to7x7", "to2x2", "to14x14"),
+    samples=("adaptive", "2x2", "2x2", "1x1"),
+    boxes=("anywhere", "anywhere", "aligned", "corner"),
+    fill=("uniform", "uniform", "extremes"),
+    b=(1, 2),
+    rows=(2, 4, 5),
+    h=(9, 14),
+    w=(14, 19),
+)
+_SPACE = Space(
+    build=_test,
+    dtypes=(*FLOATS, *ASYMMETRIC),
+    axes={
+        "size": Choices(
+            {f"to{h}x{w}": [h, w] for h, w in ((1, 1), (2, 2), (2, 3), (7, 7), (5, 8), (14, 14))}
+        ),
+        "strides": Choices(
+            {"s1": [1, 1], "s4": [4, 4], "s16": [16, 16], "s2x0p5": [2, 0.5], "s3x5": [3, 5]}
+        ),
+        "samples": Choices(
+            {"adaptive": [0, 0]}
+            | {f"{h}x{w}": [h, w] for h, w in ((1, 1), (2, 2), (1, 3), (4, 4), (2, 0))}
+        ),
+        "layout": LAYOUT_CHOICES,
+        "b": Sizes((1, 2, 3)),
+        "rows": Sizes((1, 2, 4, 9)),
+        "h": Sizes((1, 2, 4, 9, 35)),
+        "w": Sizes((1, 2, 7, 16, 67)),
+        "c": Sizes((1, 3, 4, 8, 12, 16, 19, 35)),
+        "boxes": words(*_BOXES),
+        "fill": words(*_FILLS),
+        "scales": SCALES,
+    },
+    layers=(
+        _layers(10, c=CHANNELS),
+        _layers(3, size=("to2x2", "to7x7"), c=(80, 131, 256, 272)),
+        _layers(1, size="to2x2", rows=(35, 67), c=(4, 19)),
+        _layers(1, size="to1x1", rows=260, h=4, w=7, c=4),
+        # Hundreds of samples in a bin, for a narrow sum or a table of a fixed size.
+        _layers(
+            3,
+            size=("to1x1", "to2x2"),
+            samples="adaptive",
+            boxes="whole",
+            fill=("high", "uniform"),
+            h=(35, 67),
+            w=(40, 70),
+            c=(8, 19),
+        ),
+        # Pixels past 2^8, corners past 2^15 steps, and offsets past 2^16.
+        _layers(1, strides="s16", boxes="corner", w=283, c=(16, 19), h=19),
+    ),
+    usual=3_000,
+    most=30_000,
+)
 
 ROI_ALIGN = Operator(
     name="roi_align",
@@ -141,21 +232,7 @@ ROI_ALIGN = Operator(
     infer=_infer,
     work=_work,
     reference=_reference,
-    space=Space(
-        build=_test,
-        dtypes=(*FLOATS, *ASYMMETRIC),
-        axes={
-            "size": Choices({"to1x1": [1, 1], "to2x3": [2, 3], "to7x7": [7, 7]}),
-            "strides": Choices({"s1": [1, 1], "s4": [4, 4], "s2x0p5": [2, 0.5]}),
-            "samples": Choices({"adaptive": [0, 0], "2x2": [2, 2], "1x3": [1, 3]}),
-            "layout": LAYOUT_CHOICES,
-            "rows": Sizes((1, 2, 5)),
-            "h": Sizes((1, 4, 9)),
-            "w": Sizes((2, 7, 16)),
-            "c": Sizes((1, 3, 8, 19)),
-            "scales": SCALES,
-        },
-    ),
+    space=_SPACE,
     requantises=True,
     aliases=("roialign",),
     suite=2,

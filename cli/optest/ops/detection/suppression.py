@@ -1,6 +1,7 @@
 """Non-maximum suppression: the boxes that no better box of their class overlaps too much."""
 
 import math
+from collections.abc import Iterable
 from itertools import pairwise
 from random import Random
 from typing import Any, NamedTuple
@@ -10,16 +11,18 @@ import numpy as np
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import ASYMMETRIC, FLOATS, INTEGER_RANGE, Array
-from optest.ops.detection.boxes import BOX_TYPES, check_boxes, drawn_boxes
+from optest.ops.detection.boxes import BOX_TYPES, STEP, box_tensor, check_boxes, drawn_box
 from optest.ops.rounding import arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require, values_of
-from optest.ops.space import Choices, Sizes, Space, words
+from optest.ops.space import Choices, Layers, Sizes, Space, words
 
 _KERNELS = ("hard", "linear", "gaussian")
 # Every box is compared with every other of its class when a case is planned.
 _MOST_SCORES = 1 << 14
 # In drawn data, no comparison is closer than this.
 _MARGIN = 1e-4
+# The candidates of a drawn sample. More lowered scores would seldom keep that margin.
+_MOST_HARD, _MOST_SOFT = 140, 36
 
 
 class _Detection(NamedTuple):
@@ -41,7 +44,7 @@ def _overlaps(box: Array, others: Array) -> Array:
 def _detect(
     scores: Array, boxes: Array, batches: Array, attrs: Attrs
 ) -> tuple[list[_Detection], float]:
-    """In the output's order, and the smallest gap in any comparison that decided them."""
+    """In the output's order, and the smallest gap in any comparison of a computed value."""
     found, gaps = [], [np.array([math.inf])]
     limit = attrs["max_detections"] if attrs["max_detections"] >= 0 else None
     boxes = boxes.reshape(*scores.shape, 4)
@@ -49,8 +52,7 @@ def _detect(
         kept = []
         for category in range(1, scores.shape[1]):
             rows = np.flatnonzero(batches == batch)
-            gaps.append(scores[rows, category] - attrs["score_threshold"])
-            rows = rows[gaps[-1] > 0]
+            rows = rows[scores[rows, category] > attrs["score_threshold"]]
             left, decays = scores[rows, category], np.zeros(len(rows), int)
             while len(rows):
                 best = int(left.argmax())
@@ -58,12 +60,14 @@ def _detect(
                 rows, left, decays = (np.delete(x, best) for x in (rows, left, decays))
                 overlaps = _overlaps(boxes[kept[-1].row, category], boxes[rows, category])
                 factors = _factors(overlaps, attrs)
-                gaps += [left - kept[-1].score, overlaps - attrs["iou_threshold"]]
+                gaps.append(overlaps - attrs["iou_threshold"])
+                gaps.append((left - kept[-1].score)[decays + kept[-1].decays > 0])
                 left, decays = left * factors, decays + (factors != 1)
                 gaps.append(left - attrs["decayed_threshold"])
                 rows, left, decays = (x[gaps[-1] >= 0] for x in (rows, left, decays))
         kept.sort(key=lambda one: -one.score)
-        gaps.append(np.array([a.score - b.score for a, b in pairwise(kept)]))
+        lowered = [a.score - b.score for a, b in pairwise(kept) if a.decays or b.decays]
+        gaps.append(np.array(lowered))
         found += sorted(kept[:limit], key=lambda one: one.category)
     return found, float(np.abs(np.concatenate(gaps)).min())
 
@@ -124,24 +128,106 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     }
 
 
-def _test(dtype: str, images: int, rows: int, classes: int, **attrs: Any) -> dict[str, Any]:
-    """Drawn again until rounding cannot change which boxes are kept, or their order."""
-    random, shape = Random(f"{images} {rows} {classes}"), [images * rows, classes + 1]
-    attrs |= {"score_threshold": 0.2, "iou_threshold": 0.3, "sigma": 0.5, "decayed_threshold": 0.15}
-    batches = np.repeat(2 * np.arange(images), rows)
-    margin = 0.0
-    while margin < _MARGIN:
-        steps = np.array(sorted(range(256), key=lambda _: random.random()))[: math.prod(shape)]
-        boxes = drawn_boxes(random, dtype, shape[0], shape[1], 12, 16)
-        corners = np.array(boxes["data"], float)
-        margin = _detect(steps.reshape(shape) / 256, corners, batches, attrs)[1]
-    scores: dict[str, Any] = {"dtype": dtype, "shape": shape, "data": (steps / 256).tolist()}
+def _shuffled(random: Random, values: Iterable[int]) -> list[int]:
+    return sorted(values, key=lambda _: random.random())
+
+
+def _drawn_scores(
+    random: Random, rows: int, classes: int, attrs: Attrs, *, has_ties: bool
+) -> Array:
+    """One sample's, in 256ths. As in a detector, all but a few of a large number are too low.
+
+    Only scores of one class tie, since nothing says which class a limit then prefers.
+    """
+    floor = int(attrs["score_threshold"] * 256)
+    steps = np.array([floor - int(random.random() ** 2 * floor) for _ in range(rows * classes)])
+    most = _MOST_HARD if attrs["kernel"] == "hard" else _MOST_SOFT
+    # The last row is among them, for a tail that is skipped.
+    places = [steps.size - 1, *_shuffled(random, range(steps.size - 1))]
+    levels = _shuffled(random, range(floor + 1, 256))[: min(most, steps.size - steps.size // 6)]
+    steps[places[: len(levels)]] = levels
+    steps = steps.reshape(rows, classes)
+    if has_ties and attrs["kernel"] == "hard":
+        steps[: rows - 1 : 3] = steps[1::3]
+    return np.hstack((np.full((rows, 1), 255), steps))
+
+
+def _drawn_boxes(random: Random, rows: int, classes: int, zoom: int) -> list[int]:
+    """They gather about objects, which lie apart on a grid."""
+    objects, steps = min(rows // 12 + 1, 12), []
+    for _ in range(rows * classes):
+        down, across = divmod(int(random.random() * objects), 4)
+        corner = [int(across * 20 / STEP), int(down * 20 / STEP)] * 2
+        steps += [(x + y) * zoom for x, y in zip(drawn_box(random, 12, 16), corner, strict=True)]
+    return steps
+
+
+def _test(
+    dtype: str,
+    images: int,
+    rows: int,
+    classes: int,
+    thresholds: tuple[float, float],
+    zoom: int,
+    has_ties: bool,
+    **attrs: Any,
+) -> dict[str, Any]:
+    """Each sample is drawn again until rounding cannot change what is kept, or its order."""
+    random = Random(f"{images} {rows} {classes}")
+    attrs["score_threshold"], attrs["decayed_threshold"] = thresholds
+    samples: list[Array] = []
+    corners: list[int] = []
+    batches: list[int] = []
+    while len(samples) < images:
+        # The second sample has fewer rows, and some have none.
+        count = (rows + 1) // 2 if len(samples) == 1 else rows
+        steps = _drawn_scores(random, count, classes, attrs, has_ties=has_ties)
+        boxes = _drawn_boxes(random, count, classes + 1, zoom)
+        if _detect(steps / 256, np.array(boxes, float), np.zeros(count), attrs)[1] >= _MARGIN:
+            batches += [len(samples) * 3 // 2] * count
+            corners += boxes
+            samples.append(steps)
+    steps = np.vstack(samples)
+    scores: dict[str, Any] = {"dtype": dtype, "data": (steps / 256).tolist()}
     if dtype in ASYMMETRIC:
         zero = INTEGER_RANGE[dtype][0]
         scores |= {"data": (steps + zero).tolist(), "scale": 1 / 256, "zero_point": zero}
-    numbers = {"dtype": "int32", "data": batches.tolist()}
-    return {"inputs": {"scores": scores, "boxes": boxes, "batches": numbers}, "attrs": attrs}
+    inputs = {
+        "scores": scores,
+        "boxes": box_tensor(dtype, len(steps), corners),
+        "batches": {"dtype": "int32", "data": batches},
+    }
+    return {"inputs": inputs, "attrs": attrs}
 
+
+_SPACE = Space(
+    build=_test,
+    dtypes=(*FLOATS, *ASYMMETRIC),
+    axes={
+        "kernel": words(*_KERNELS),
+        "max_detections": Choices({"all": -1, **{f"best{n}": n for n in (1, 4, 10, 100)}}),
+        "iou_threshold": Choices({"iou0p3": 0.3, "iou0p5": 0.5, "iou0p1": 0.1}),
+        "sigma": Choices({"sigma0p5": 0.5, "sigma0p2": 0.2}),
+        # Some scores equal a threshold of a quarter.
+        "thresholds": Choices({"low": (0.0, 0.001), "mid": (0.2, 0.15), "high": (0.25, 0.23)}),
+        # The areas of large boxes overflow 16 bits.
+        "zoom": Choices({"small": 1, "large": 64}),
+        "has_ties": Choices({"distinct": False, "ties": True}),
+        "images": Sizes((1, 2, 3)),
+        "rows": Sizes((1, 2, 4, 5, 8, 19)),
+        "classes": Sizes((1, 2, 3, 9), overhead=1),
+    },
+    paths=("kernel",),
+    layers=(
+        # Past a word of flags, a block of candidates, and a row or a class in a byte.
+        Layers(1, kernel="hard", max_detections=("all", "best100"), rows=(80, 131)),
+        Layers(1, kernel=("hard", "hard", "linear"), rows=(272, 523)),
+        Layers(1, rows=(2, 4), classes=(20, 35)),
+    ),
+    repeats=4,
+    usual=30,
+    most=72,
+)
 
 BOX_WITH_NMS_LIMIT = Operator(
     name="box_with_nms_limit",
@@ -180,20 +266,7 @@ BOX_WITH_NMS_LIMIT = Operator(
     dtypes=(*FLOATS, *ASYMMETRIC),
     infer=_infer,
     reference=_reference,
-    space=Space(
-        build=_test,
-        dtypes=(*FLOATS, *ASYMMETRIC),
-        axes={
-            "kernel": words(*_KERNELS),
-            "max_detections": Choices({"all": -1, "best1": 1, "best4": 4}),
-            "images": Sizes((1, 2, 3)),
-            "rows": Sizes((1, 2, 5, 8, 17)),
-            "classes": Sizes((1, 2, 3), overhead=1),
-        },
-        repeats=8,
-        usual=40,
-        most=72,
-    ),
+    space=_SPACE,
     requantises=True,
     suite=2,
 )

@@ -9,10 +9,10 @@ from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import FLOATS, STORAGE
 from optest.ops import work
-from optest.ops.common.data import parameter, uniform
+from optest.ops.common.data import Fill, parameter, uniform
 from optest.ops.rounding import arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Sizes, Space, words
+from optest.ops.space import Choices, Layers, Sizes, Space, words
 
 _MODES = ("dense", "sparse", "sparse_unshifted")
 # With the seed's four, these are the keys of 8 to 32 bytes that `fingerprint` takes.
@@ -86,15 +86,42 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
 
 
 def _test(
-    dtype: str, mode: str, hashes: int, bits: int, rows: int, width: int, is_weighted: bool
+    dtype: str,
+    mode: str,
+    hashes: int,
+    bits: int,
+    rows: int,
+    row: tuple[str, list[int]],
+    weights: Fill | None,
 ) -> dict[str, Any]:
+    if mode != "dense":
+        bits = min(bits, 31 - (hashes - 1).bit_length())
+    x = {"dtype": row[0], "shape": [rows, *row[1]]}
     inputs = {
         "seeds": {"dtype": dtype, **parameter([hashes, bits], -9, 9)},
-        "input": {"dtype": "int32", "shape": [rows, width], "fill": uniform(-(2**30), 2**30)},
-        "weights": {"shape": [rows], "fill": uniform(-1, 1)} if is_weighted else None,
+        "input": x | {"fill": uniform(-(2**30), 2**30) if row[0] == "int32" else "uniform"},
+        "weights": {"shape": [rows], "fill": weights} if weights else None,
     }
     return {"inputs": inputs, "attrs": {"mode": mode}}
 
+
+# A key of up to 16 bytes is hashed in another way than a longer one.
+_ROWS = Choices(
+    {
+        "scalar": ("int32", []),
+        **{f"bytes{4 * n}": ("int32", [n]) for n in (1, 2, 3, 4, 7)},
+        **{f"bytes{n}": ("qasymm8", [n]) for n in (5, 13)},
+        "floats": ("float32", [2, 3]),
+    }
+)
+_WEIGHTS = Choices(
+    {
+        "weighted": uniform(-1, 1),
+        "plain": None,
+        # With one row, some sums are 0, which is not above 0.
+        "zeros": {"kind": "choice", "values": [0, 0.5, -2]},
+    }
+)
 
 LSH_PROJECTION = Operator(
     name="lsh_projection",
@@ -122,14 +149,18 @@ LSH_PROJECTION = Operator(
         dtypes=FLOATS,
         axes={
             "mode": words(*_MODES),
-            "hashes": Sizes((2, 5, 9)),
-            "bits": Choices({f"bits{n}": n for n in (2, 8, 17)}),
-            "rows": Sizes((1, 3, 9)),
-            "width": Choices({f"bytes{4 * n}": n for n in (1, 2, 4, 7)}),
-            "is_weighted": Choices({"weighted": True, "plain": False}),
+            "hashes": Sizes((1, 2, 4, 5, 9)),
+            "bits": Sizes((1, 2, 4, 8, 17, 32)),
+            "rows": Sizes((1, 2, 3, 4, 9, 19)),
+            "row": _ROWS,
+            "weights": _WEIGHTS,
         },
-        usual=30,
-        most=81,
+        layers=(
+            Layers(4, hashes=(2, 3), bits=(4, 5), rows=(32, 67, 260)),
+            Layers(3, hashes=(19, 67), bits=(4, 8), rows=(2, 3)),
+        ),
+        usual=120,
+        most=400,
     ),
     suite=2,
 )

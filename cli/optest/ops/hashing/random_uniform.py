@@ -10,7 +10,7 @@ from optest.model.types import Array
 from optest.ops.common.axes import shaped
 from optest.ops.common.data import uniform
 from optest.ops.signature import Attrs, Expected, Input, Inputs, Operator, require, values_of
-from optest.ops.space import Choices, Sizes, Space
+from optest.ops.space import Choices, Layers, Sizes, Space
 
 _WORD = np.uint64(2**32 - 1)
 _HALF = np.uint64(32)
@@ -74,10 +74,12 @@ STATELESS_RANDOM_UNIFORM = Operator(
         build=_test,
         dtypes=("int32",),
         axes={
-            "letters": Choices({"flat": "n", "image": "1hw3"}),
-            "n": Sizes((1, 2, 3, 4, 7, 16, 35, 257, 4103)),
-            "largest": Choices({"small": 9, "large": 2**31 - 1}),
+            "letters": Choices({"flat": "n", "rows": "3n", "image": "1hw3"}),
+            "n": Sizes((1, 2, 3, 4, 7, 8, 12, 16, 21, 35, 64, 257, 1030, 4103)),
+            "largest": Choices({"zero": 0, "small": 9, "large": 2**31 - 1}),
         },
+        # More than 2^16 counters.
+        layers=(Layers(1, letters="flat", n=270_001, largest="large"),),
     ),
     suite=2,
 )

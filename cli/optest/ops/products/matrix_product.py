@@ -130,6 +130,32 @@ _ROWS = Choices(
     }
 )
 
+_FULLY_CONNECTED_SPACE = product_space(
+    build=_fully_connected_test,
+    dtypes=MIXTURES,
+    axes={"form": _ROWS} | _MATRIX_AXES | {"parameters": PARAMETERS, "activation": ACTIVATIONS},
+    paths=("form",),
+    layers=(
+        *_matrix_layers(32, form=("rows", "rows", "rows", "tokens")),
+        Layers(20, form="vector", n=CHANNELS, k=_DEPTHS, fill=LAYER_FILLS),
+        Layers(4, form="vector", n=(272, 283), k=(1024, 1030), fill=LAYER_FILLS),
+        Layers(4, form=("rows", "vector"), m=(1, 5), n=(8, 19), k=(32, 67), fill=PRUNED),
+    ),
+    repeats=20,
+)
+_deep_layers = partial(Layers, form=("rows", "vector"), m=(1, 4, 5), n=(4, 5, 16))
+_SIXTEEN_BIT_SPACE = sixteen_bits.space_like(
+    _FULLY_CONNECTED_SPACE,
+    {
+        "m": Sizes((1, 2, 3, 4, 5, 8, 17, 67), overhead=8),
+        "n": Sizes((1, 2, 3, 4, 8, 16, 19, 67, 136), overhead=6),
+        "k": Sizes((1, 3, 4, 8, 12, 16, 17, 24, 64, 131, 512, 541), overhead=4),
+    },
+    _deep_layers(8, k=(528, 1030, 4096, 9001), **sixteen_bits.PAST_32_BITS),
+    _deep_layers(10, k=(1056, 2051, 4103, 9001), **sixteen_bits.SATURATING),
+    _deep_layers(1, m=1, n=4, k=70001, **sixteen_bits.PAST_32_BITS),
+)
+
 FULLY_CONNECTED = Operator(
     name="fully_connected",
     summary="input · weightsᵀ + bias",
@@ -150,32 +176,9 @@ FULLY_CONNECTED = Operator(
     infer=_infer_fully_connected,
     work=work.weighted_rows,
     reference=_fully_connected,
-    space=product_space(
-        build=_fully_connected_test,
-        dtypes=MIXTURES,
-        axes={"form": _ROWS} | _MATRIX_AXES | {"parameters": PARAMETERS, "activation": ACTIVATIONS},
-        paths=("form",),
-        layers=(
-            *_matrix_layers(32, form=("rows", "rows", "rows", "tokens")),
-            Layers(20, form="vector", n=CHANNELS, k=_DEPTHS, fill=LAYER_FILLS),
-            Layers(4, form="vector", n=(272, 283), k=(1024, 1030), fill=LAYER_FILLS),
-            Layers(4, form=("rows", "vector"), m=(1, 5), n=(8, 19), k=(32, 67), fill=PRUNED),
-        ),
-        repeats=20,
-    ),
+    space=_FULLY_CONNECTED_SPACE,
     later_dtypes=("qsymm16",),
-    later_space=sixteen_bits.space_of(
-        _fully_connected_test,
-        {
-            "form": _ROWS,
-            "m": Sizes((1, 2, 5, 9), overhead=2),
-            "n": Sizes((1, 3, 4, 16, 19), overhead=2),
-            "k": Sizes((1, 3, 8, 17, 64, 131, 512), overhead=4),
-        },
-        m=(1, 4),
-        n=(4, 5),
-        k=(1030, 4096),
-    ),
+    later_space=_SIXTEEN_BIT_SPACE,
     requantises=True,
     aliases=("fullyconnected", "dense", "linear"),
     contract_keys=("operands", "requantise"),

@@ -1,21 +1,39 @@
 """Cases with int16 activations, int8 weights and an int64 bias, made from those of int8."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from optest.ops.common.data import Fill, Scales
+from optest.ops.common.data import Fill, Scales, uniform
 from optest.ops.products.weighted import Parameters
-from optest.ops.space import Choices, Layers, Sizes, Space, words
+from optest.ops.space import Choices, Layers, Option, Sizes, Space
 
 _Build = Callable[..., dict[str, Any]]
 
 # Each mixture, and the int8 one that it is made from.
 _SOURCES = {"qsymm16": "qasymm8_signed", "qsymm16_channels": "qasymm8_signed_channels"}
+_WIDE_BIAS, _NARROW_BIAS = 2**33, 2**30
+
+
+class _Parameters(NamedTuple):
+    source: Parameters = Parameters()
+    bias_type: str = "int64"
+    # The bias needs more than 32 bits.
+    is_wide: bool = False
+
+
 _AXES: dict[str, Choices | Sizes] = {
-    "parameters": Choices({"bias": Parameters(), "nobias": Parameters(has_bias=False)}),
-    "activation": Choices({"linear": "none", "relu": "relu", "relu6": "relu6"}),
-    "fill": words("uniform", "positive", "levels", "extremes"),
+    "parameters": Choices(
+        {
+            "bias": _Parameters(),
+            "widebias": _Parameters(is_wide=True),
+            "bias32": _Parameters(bias_type="int32"),
+            "nobias": _Parameters(Parameters(has_bias=False)),
+            "runtime": _Parameters(Parameters(constant=False)),
+        }
+    ),
     "scales": Choices(
         {
             "usual": Scales(0.05, 128, 1, 128),
@@ -24,38 +42,70 @@ _AXES: dict[str, Choices | Sizes] = {
         }
     ),
 }
+# For layers with over 516 terms in a sum, which can then pass 2^31.
+PAST_32_BITS: dict[str, Any] = {
+    "parameters": ("bias", "runtime"),
+    "activation": "linear",
+    "fill": "positive",
+    "scales": ("usual", "ties"),
+}
+# For deep layers, in which part of a sum is often beyond the output's range and the whole is not.
+SATURATING: dict[str, Any] = {
+    "parameters": ("bias", "bias", "nobias"),
+    "fill": ("uniform", "extremes"),
+    "scales": "saturating",
+}
 
 
-def space_of(
-    build: _Build, axes: Mapping[str, Choices | Sizes], **deep: str | int | tuple[int, ...]
-) -> Space:
-    """`deep` describes a layer with over 516 terms in a sum, which can then pass 2^31."""
-    layer = Layers(3, parameters="bias", activation="linear", fill="positive", **deep)
-    return Space(
-        build=partial(_test, build),
+def space_like(source: Space, axes: Mapping[str, Choices | Sizes], *layers: Layers) -> Space:
+    """With `axes` in place of the source's longer ones, and `layers` beside its own."""
+    return replace(
+        source,
+        build=partial(_test, source.build),
         dtypes=dict.fromkeys(_SOURCES, "qsymm16"),
-        axes={**axes, **_AXES},
-        layers=(layer,) if deep else (),
-        usual=40_000,
-        most=200_000,
+        axes={name: _as_for_int8(axis) for name, axis in {**source.axes, **axes, **_AXES}.items()},
+        layers=(*map(_halved, source.layers), *layers),
+        repeats=12,
+        usual=source.usual // 2,
+        most=source.most // 2,
     )
 
 
-def _test(build: _Build, dtype: str, **point: Any) -> dict[str, Any]:
-    test = build(dtype=_SOURCES[dtype], **point)
-    inputs = {}
-    for name, tensor in test["inputs"].items():
-        if name == "input":
-            tensor = tensor | {"dtype": "qsymm16", "scale": tensor["scale"] / 256}
-        elif name == "bias":
-            tensor = tensor | {"dtype": "int64"}
-        elif tensor["dtype"] == "qasymm8_signed":
-            tensor = tensor | {"dtype": "qsymm8"}
-        inputs[name] = tensor | (
-            {"fill": _finer(tensor["fill"])} if name in ("input", "bias") else {}
-        )
-    scale = test["outputs"]["output"]["scale"] / 256
-    return test | {"inputs": inputs, "outputs": {"output": {"scale": scale}}}
+def _halved(layers: Layers) -> Layers:
+    """The two mixtures mostly share their kernels, and so share the cases of one type."""
+    half = copy(layers)
+    half.count = (layers.count + 1) // 2
+    return half
+
+
+def _as_for_int8(axis: Choices | Sizes) -> Choices | Sizes:
+    def widened(option: Option) -> Option:
+        return replace(option, dtypes=()) if _SOURCES["qsymm16"] in option.dtypes else option
+
+    if isinstance(axis, Sizes):
+        return axis
+    return replace(axis, values={word: widened(x) for word, x in axis.options.items()})
+
+
+def _test(build: _Build, dtype: str, parameters: _Parameters, **point: Any) -> dict[str, Any]:
+    test = build(dtype=_SOURCES[dtype], parameters=parameters.source, **point)
+    inputs = dict(test["inputs"])
+    x, scale = inputs["input"], inputs["input"]["scale"] / 256
+    for name, tensor in inputs.items():
+        if tensor["dtype"] == "qasymm8_signed":
+            inputs[name] = tensor | {"dtype": "qsymm8"}
+    if "bias" in inputs:
+        reach = 256 * inputs["bias"]["fill"]["high"]
+        if parameters.is_wide:
+            # Its real values stay about the same, and so within the output's range.
+            octaves = max(_WIDE_BIAS.bit_length() - reach.bit_length(), 0)
+            reach, scale = reach << octaves, scale / 2**octaves
+        elif parameters.bias_type == "int32":
+            reach = min(reach, _NARROW_BIAS)
+        inputs["bias"] |= {"dtype": parameters.bias_type, "fill": uniform(-reach, reach)}
+    inputs["input"] = x | {"dtype": "qsymm16", "scale": scale, "fill": _finer(x["fill"])}
+    output = {"scale": test["outputs"]["output"]["scale"] / 256}
+    return test | {"inputs": inputs, "outputs": {"output": output}}
 
 
 def _finer(fill: Fill) -> Fill:

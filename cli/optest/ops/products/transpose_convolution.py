@@ -1,7 +1,7 @@
 """Transposed convolution: each input pixel adds a weighted copy of the filter to the output."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +10,10 @@ from optest.model.contract import Contract
 from optest.model.types import ASYMMETRIC, FLOATS, Array
 from optest.ops import work
 from optest.ops.common.activation import ACTIVATION, check_activation
-from optest.ops.common.data import Scales
 from optest.ops.common.image import channels_last, image_dimensions, image_shape, in_layout
 from optest.ops.common.layout import LAYOUT
-from optest.ops.common.window import WINDOW_ATTRS, Geometry, check_window
-from optest.ops.products.convolution import FEWER_AXES, GROUPS, channels_per_group
+from optest.ops.common.window import WINDOW_ATTRS, check_window
+from optest.ops.products.convolution import GROUPS, channels_per_group
 from optest.ops.products.dot_product import (
     BIAS,
     WEIGHT_TYPES,
@@ -22,9 +21,8 @@ from optest.ops.products.dot_product import (
     dot_products,
     with_activation,
 )
-from optest.ops.products.weighted import MIXTURES, Parameters, weighted_test
+from optest.ops.products.transpose_convolution_space import SPACE
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Option, Space, words
 
 
 class Spread(NamedTuple):
@@ -113,47 +111,6 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     return {"output": in_layout(with_activation(result, case, contract), layout)}
 
 
-def _test(
-    dtype: str,
-    geometry: Geometry,
-    padding: str,
-    b: int,
-    h: int,
-    w: int,
-    c: int,
-    k: int,
-    parameters: Parameters,
-    fill: str,
-    scales: Scales | None,
-    **attrs: Any,
-) -> dict[str, Any]:
-    """The transpose of a convolution whose output is h by w, with c channels to k in each group."""
-    window, height, width, placed = geometry.placed(padding, h, w)
-    lengths = []
-    for axis, outputs in enumerate((height, width)):
-        stride, extent = geometry.strides[axis], (window[axis] - 1) * geometry.dilations[axis]
-        pads = sum(placed.get("pads", [])[axis::2])
-        padded = outputs - 1 if padding.startswith("same") else outputs + pads - extent - 1
-        lengths.append(padded // stride + 1)
-    x = image_shape(attrs["layout"], b, lengths[0], lengths[1], c * attrs["groups"])
-    shape = [k * attrs["groups"], *window, c]
-    test = weighted_test(dtype, fill, scales, parameters, x, (1, 2, 3), "filter", shape, 0)
-    size = {} if padding in ("same", "valid") else {"size": [height, width]}
-    return test | {"attrs": placed | size | attrs}
-
-
-_GEOMETRIES = {
-    "1x1": Geometry((1, 1)),
-    "2x2s2": Geometry((2, 2), (2, 2)),
-    "3x3": Geometry((3, 3)),
-    "3x3s2": Geometry((3, 3), (2, 2)),
-    "4x4s2": Geometry((4, 4), (2, 2)),
-    # Some outputs meet no tap.
-    "1x2s3": Geometry((1, 2), (3, 3)),
-    "row1x8s4": Geometry((1, 8), (1, 4), is_row=True),
-    "uneven": Geometry((2, 3), (3, 2), (2, 3)),
-}
-
 TRANSPOSE_CONV_2D = Operator(
     name="transpose_conv_2d",
     summary="Σ input[i] · filter[t] + bias, over all i · stride + t · dilation − padding = output",
@@ -187,18 +144,7 @@ TRANSPOSE_CONV_2D = Operator(
     infer=_infer,
     work=work.scattering,
     reference=_reference,
-    space=Space(
-        build=_test,
-        dtypes=MIXTURES,
-        axes={
-            "geometry": Choices({word: x.costed() for word, x in _GEOMETRIES.items()}),
-            "padding": words("same", "sameodd", "valid", "validodd", "padded", "lopsided"),
-            "groups": Choices({"g1": Option(1, weight=3), "g3": Option(3, 3)}),
-            **FEWER_AXES,
-        },
-        usual=40_000,
-        most=300_000,
-    ),
+    space=SPACE,
     requantises=True,
     aliases=("transpose_conv", "conv_transpose", "convtranspose", "deconvolution"),
     contract_keys=("operands", "requantise"),

@@ -1,19 +1,16 @@
 """The cells that a sequence runs through: the tensors of each, its step, and data for it."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
 
 from optest.model.types import Array
-from optest.ops.common.data import parameter, uniform
 from optest.ops.normalisation.normalise import Moments, moments, normalised
 from optest.ops.recurrent.carried import NAMED_ACTIVATION, Carrier, joined, moved
+from optest.ops.recurrent.sequence_space import LSTM_CASES, RNN_CASES, CellCases
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, require
-from optest.ops.space import Choices, Option
 
 Shapes = dict[str, tuple[int, ...]]
 # The first state is also the step's output.
@@ -31,23 +28,11 @@ class Cell:
     # Those that its tensors must have, for a batch and a depth. Raises Rejected.
     shapes: Callable[[Inputs, Attrs, int, int], Shapes]
     step: Callable[[Carrier, Mapping[str, Array], Attrs, Expected, States], States]
-    # Its kinds, for a space, and the tensors and attributes of one at a batch, depth and width.
-    forms: Choices
-    test: Callable[[Any, int, int, int], tuple[dict[str, Any], dict[str, Any]]]
+    cases: CellCases
 
     @property
     def inputs(self) -> tuple[Input, ...]:
         return (*self.parameters, *(Input(f"{x}_in", doc) for x, doc in self.states.items()))
-
-
-def _weights(*shape: int, gain: float = 1.5) -> dict[str, Any]:
-    """Their sums spread over the bend of a sigmoid, whatever the depth."""
-    size = gain / math.sqrt(shape[-1])
-    return parameter(shape, -size, size)
-
-
-def _state(*shape: int) -> dict[str, Any]:
-    return {"shape": list(shape), "fill": uniform(-1, 1)}
 
 
 def _rnn_shapes(tensors: Inputs, attrs: Attrs, batch: int, depth: int) -> Shapes:
@@ -69,16 +54,6 @@ def _rnn_step(
     return (carrier.through(attrs["activation"], sums),)
 
 
-def _rnn_test(activation: str, m: int, k: int, n: int) -> tuple[dict[str, Any], dict[str, Any]]:
-    tensors = {
-        "weights": _weights(n, k, gain=6 if activation == "relu6" else 1.5),
-        "recurrent_weights": _weights(n, n, gain=1),
-        "bias": parameter([n], -1, 1),
-        "hidden_state_in": _state(m, n),
-    }
-    return tensors, {"activation": activation}
-
-
 RNN_CELL = Cell(
     parameters=(
         Input("weights", "[units, depth]."),
@@ -89,8 +64,7 @@ RNN_CELL = Cell(
     attrs={"activation": NAMED_ACTIVATION},
     shapes=_rnn_shapes,
     step=_rnn_step,
-    forms=Choices({name: name for name in NAMED_ACTIVATION.choices}),
-    test=_rnn_test,
+    cases=RNN_CASES,
 )
 
 
@@ -165,34 +139,6 @@ def _layer_normalised(carrier: Carrier, x: Expected, gamma: Array, beta: Array) 
     return Expected(value, np.where(np.isfinite(value), bound, np.inf))
 
 
-def _lstm_test(form: str, m: int, k: int, n: int) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Normalising fewer than four cells would leave little of the sums to check."""
-    gates, cells = 3 if "cifg" in form else 4, max(n, 4) if "norm" in form else n
-    units = cells // 2 + 1 if "projected" in form else cells
-    tensors = {
-        "weights": _weights(gates, cells, k),
-        "recurrent_weights": _weights(gates, cells, units, gain=1),
-        "bias": parameter([gates, cells], -1, 1),
-        "output_state_in": _state(m, units),
-        "cell_state_in": _state(m, cells),
-    }
-    if "peephole" in form:
-        tensors["peephole_weights"] = parameter([gates - 1, cells], -0.7, 0.7)
-    if "norm" in form:
-        tensors["layer_norm_weights"] = parameter([gates, cells], 0.2, 0.8)
-    if "projected" in form:
-        tensors["projection_weights"] = _weights(units, cells, gain=2)
-    if "biased" in form:
-        tensors["projection_bias"] = parameter([units], -0.3, 0.3)
-    clips = {"cell_clip": 0.5, "projection_clip": 0.25} if "clipped" in form else {}
-    return tensors, clips | {"activation": "relu" if "relu" in form else "tanh"}
-
-
-_LSTM_FORMS = (
-    *("plain", "relu", "cifg", "peephole", "projected", "norm"),
-    *("cifg_peephole_norm", "peephole_projected_biased_clipped"),
-)
-
 LSTM_CELL = Cell(
     parameters=(
         Input(
@@ -226,6 +172,5 @@ LSTM_CELL = Cell(
     },
     shapes=_lstm_shapes,
     step=_lstm_step,
-    forms=Choices({form: Option(form, 4) for form in _LSTM_FORMS}),
-    test=_lstm_test,
+    cases=LSTM_CASES,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,11 +10,10 @@ from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import FLOATS, Array
 from optest.ops import work
-from optest.ops.common.data import uniform
 from optest.ops.recurrent.carried import Carrier, joined, moved
 from optest.ops.recurrent.cells import LSTM_CELL, RNN_CELL, Cell
+from optest.ops.recurrent.sequence_space import space_of
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Sizes, Space, words
 
 _T = TypeVar("_T")
 
@@ -139,32 +138,17 @@ class _Layer:
         names = ("output", *(f"{name}_out" for name in self.cell.states))
         return tuple(dict.fromkeys(("output", *(d + x for x in names for d in self.directions))))
 
-    def test(
-        self, dtype: str, form: Any, m: int, k: int, n: int, t: int = 1, aux: str = "", **attrs: Any
-    ) -> dict[str, Any]:
-        """A batch of m, t steps of depth k, and n cells, with one more going backward."""
-        steps = [t, m] if attrs.get("time_major") else [m, t] if self.is_sequence else [m]
-        inputs = {"input": {"dtype": dtype, "shape": [*steps, k], "fill": uniform(-2, 2)}}
-        if aux in ("stacked", "crossed"):
-            inputs["aux_input"] = {"shape": [*steps, k], "fill": uniform(-2, 2)}
-        for extra, direction in enumerate(self.directions):
-            tensors, settings = self.cell.test(form, m, k, n + extra)
-            if aux == "crossed":
-                tensors["aux_weights"] = tensors["weights"]
-            inputs |= {direction + name: x for name, x in tensors.items()}
-        return {"inputs": inputs, "attrs": attrs | settings}
-
     def operator(self, name: str, summary: str) -> Operator:
         inputs = [Input("input", "[batch, depth].")]
-        attrs, axes = dict(self.cell.attrs), {"form": self.cell.forms, **_AXES}
+        attrs = dict(self.cell.attrs)
         if self.is_sequence:
             inputs = [Input("input", "[batch, steps, depth], unless `time_major`.")]
-            attrs, axes = attrs | _SEQUENCE_ATTRS, axes | _SEQUENCE_AXES
+            attrs |= _SEQUENCE_ATTRS
         inputs += (replace(x, name=d + x.name) for d in self.directions for x in self.cell.inputs)
         optional = self.outputs[1:] if self.is_sequence else ()
         if _BACKWARD in self.directions:
             inputs, optional = [*inputs, *_AUX_INPUTS], self.outputs
-            attrs, axes = attrs | {"merge_outputs": _MERGE_OUTPUTS}, axes | _TWO_WAY_AXES
+            attrs["merge_outputs"] = _MERGE_OUTPUTS
         return Operator(
             name=name,
             summary=summary,
@@ -177,24 +161,14 @@ class _Layer:
             work=self.work,
             reference=self.reference,
             nearest_answer=self.reference if self.is_sequence else None,
-            space=Space(build=self.test, dtypes=FLOATS, axes=axes, usual=20_000, most=200_000),
+            space=space_of(self.cell.cases, self.directions, is_sequence=self.is_sequence),
             suite=2,
         )
 
 
-_AXES: dict[str, Choices | Sizes] = {
-    "m": Sizes((1, 2, 5)),
-    "k": Sizes((1, 4, 9, 16, 35), overhead=16),
-    "n": Sizes((1, 3, 8, 19, 32), overhead=4),
-}
 _SEQUENCE_ATTRS = {
     "time_major": Attr("bool", False, "Steps come before the batch, in inputs and outputs."),
     "final_state": Attr("bool", False, "The states after the last step are outputs too."),
-}
-_SEQUENCE_AXES: dict[str, Choices | Sizes] = {
-    "t": Sizes((1, 2, 3, 9)),
-    "time_major": Choices({"batch": False, "time": True}),
-    "final_state": Choices({"stateless": False, "final": True}),
 }
 _AUX_INPUTS = (
     Input(
@@ -206,10 +180,6 @@ _AUX_INPUTS = (
     Input("bw_aux_weights", "Like bw_weights, for aux_input.", optional=True),
 )
 _MERGE_OUTPUTS = Attr("bool", False, "One `output` joins fw_output and bw_output on the last axis.")
-_TWO_WAY_AXES: dict[str, Choices | Sizes] = {
-    "aux": words("alone", "stacked", "crossed"),
-    "merge_outputs": Choices({"apart": False, "merged": True}),
-}
 
 LSTM = _Layer(LSTM_CELL, is_sequence=False).operator(
     "lstm", "cell = forget · cell + input · act(cell gate); output = output gate · act(cell)"

@@ -1,6 +1,7 @@
 """One step of a filter over time that is factored, as by a singular value decomposition."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import FLOATS
-from optest.ops.common.data import parameter, uniform
+from optest.ops.common.data import parameter
 from optest.ops.recurrent.carried import NAMED_ACTIVATION, Carrier, joined, moved
+from optest.ops.recurrent.sequence_space import BIASES, SIGNALS, Signal, weights
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Option, Sizes, Space, words
+from optest.ops.space import Choices, Layers, Option, Sizes, Space, words
 
 
 def _infer(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -56,19 +58,51 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
 
 
 def _test(
-    dtype: str, m: int, k: int, n: int, memory: int, has_bias: bool, **attrs: Any
+    dtype: str, m: int, k: int, n: int, memory: int, has_bias: bool, signal: Signal, **attrs: Any
 ) -> dict[str, Any]:
-    filters = n * attrs["rank"]
-    feature, over_time = 1.5 / math.sqrt(k), 3 / math.sqrt(memory * attrs["rank"])
+    filters, gain = n * attrs["rank"], 9 if attrs["activation"] == "relu6" else 3
     inputs = {
-        "input": {"dtype": dtype, "shape": [m, k], "fill": uniform(-2, 2)},
-        "feature_weights": parameter([filters, k], -feature, feature),
-        "time_weights": parameter([filters, memory], -over_time, over_time),
+        "input": {"dtype": dtype, "shape": [m, k], "fill": signal.x},
+        "feature_weights": weights(filters, k),
+        "time_weights": weights(filters, memory, gain=gain / math.sqrt(attrs["rank"])),
         "bias": parameter([n], -1, 1) if has_bias else None,
-        "state_in": {"shape": [m, filters * memory], "fill": uniform(-2, 2)},
+        "state_in": {"shape": [m, filters * memory], "fill": signal.state},
     }
     return {"inputs": inputs, "attrs": attrs}
 
+
+_layers = partial(
+    Layers,
+    rank=("rank1", "rank1", "rank2", "rank2", "rank4"),
+    activation=("none", "relu", "relu", "relu6", "tanh"),
+    has_bias=("bias", "bias", "nobias"),
+    m=(1, 1, 2, 4, 5),
+    k=(16, 40, 19),
+    n=(4, 8, 16, 19),
+    memory=(4, 8, 10, 16, 19, 32),
+)
+_SPACE = Space(
+    build=_test,
+    dtypes=FLOATS,
+    axes={
+        "rank": Choices({f"rank{n}": Option(n, n) for n in (1, 2, 3, 4, 9)}),
+        "activation": words(*NAMED_ACTIVATION.choices),
+        "m": Sizes((1, 2, 3, 4, 9, 17)),
+        "k": Sizes((1, 3, 4, 9, 16, 40, 131), overhead=8),
+        "n": Sizes((1, 3, 4, 8, 12, 19, 67)),
+        "memory": Sizes((1, 2, 3, 4, 5, 8, 11, 17, 67), overhead=4),
+        "has_bias": BIASES,
+        "signal": SIGNALS,
+    },
+    layers=(
+        _layers(24),
+        _layers(4, k=(272, 523, 1040)),
+        _layers(4, n=(72, 136, 259)),
+        _layers(3, memory=(64, 131, 264)),
+    ),
+    usual=20_000,
+    most=200_000,
+)
 
 SVDF = Operator(
     name="svdf",
@@ -92,20 +126,6 @@ SVDF = Operator(
     dtypes=FLOATS,
     infer=_infer,
     reference=_reference,
-    space=Space(
-        build=_test,
-        dtypes=FLOATS,
-        axes={
-            "rank": Choices({f"rank{n}": Option(n, n) for n in (1, 2, 3)}),
-            "activation": words("none", "relu", "tanh"),
-            "m": Sizes((1, 2, 5)),
-            "k": Sizes((1, 4, 9, 40), overhead=8),
-            "n": Sizes((1, 3, 8, 19)),
-            "memory": Sizes((1, 2, 8, 11)),
-            "has_bias": Choices({"bias": True, "nobias": False}),
-        },
-        usual=10_000,
-        most=100_000,
-    ),
+    space=_SPACE,
     suite=2,
 )
