@@ -196,6 +196,7 @@ _SPACE = Space(
         _layers(
             3,
             size=("to1x1", "to2x2"),
+            strides=("s1", "s4", "s16"),
             samples="adaptive",
             boxes="whole",
             fill=("high", "uniform"),

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
+from optest.model.types import FLOATS
 from optest.ops.common.activation import ACTIVATIONS
 from optest.ops.common.data import (
     Scales,
@@ -157,9 +158,36 @@ FEWER_SIZES: dict[str, Choices | Sizes] = {
     "b": Sizes((1, 2, 3)),
     "h": Sizes((1, 2, 3, 5, 8, 19)),
     "w": Sizes((1, 2, 3, 4, 7, 8, 9, 16, 35), overhead=4),
-    "c": Sizes((1, 2, 3, 4, 8, 12, 16, 19, 67), overhead=4),
+    "c": Sizes((1, 2, 3, 4, 8, 12, 16, 19, 32), overhead=4),
 }
 FEWER_OUTPUTS = Sizes((1, 2, 3, 4, 8, 12, 16, 19, 35), overhead=4)
+
+
+class Weights(NamedTuple):
+    source: Parameters = Parameters()
+    # In place of the case's.
+    mixture: str | None = None
+
+
+def _hybrid(parameters: Parameters) -> Option:
+    return Option(Weights(parameters, "float32_hybrid"), dtypes=("float32",))
+
+
+# In those convolutions, hybrid weights and int8 ones with one scale are choices, and not types.
+FEWER_MIXTURES = {x: MIXTURES[x] for x in (*FLOATS, "qasymm8", "qasymm8_signed_channels")}
+WEIGHTS = Choices(
+    {
+        "bias": Weights(),
+        "nobias": Weights(Parameters(has_bias=False)),
+        "runtime": Weights(Parameters(constant=False)),
+        "channels": Option(Weights(Parameters(per_channel=True)), dtypes=("qasymm8",)),
+        "onescale": Option(Weights(mixture="qasymm8_signed"), dtypes=("qasymm8_signed",)),
+        "hybrid": _hybrid(Parameters()),
+        "hybrid_channels": _hybrid(Parameters(per_channel=True)),
+        "hybrid_asymmetric": _hybrid(Parameters(zero_point=5)),
+    }
+)
+LAYER_WEIGHTS = ("bias", "bias", "nobias", "runtime", "channels", "onescale", "hybrid")
 
 _TUNED = ("1x1", "3x3", "3x3s2")
 _SIXTEEN_BIT_AXES = FEWER_SIZES | {
@@ -196,11 +224,13 @@ DEPTHWISE_16X8 = sixteen_bits.space_like(
 )
 
 
-def _grouped_test(g: int, **point: Any) -> dict[str, Any]:
-    return _test(groups=g, **point)
+def _grouped_test(dtype: str, parameters: Weights, g: int, **point: Any) -> dict[str, Any]:
+    return _test(parameters.mixture or dtype, parameters=parameters.source, groups=g, **point)
 
 
-_grouped_layers = partial(_layers, b=(1, 1, 1, 2), h=(2, 3, 4), w=(4, 5, 8), g=(2, 3))
+_grouped_layers = partial(
+    _layers, parameters=LAYER_WEIGHTS, b=(1, 1, 1, 2), h=(2, 3, 4), w=(4, 5, 8), g=(2, 3)
+)
 _GROUPED_LAYERS = (
     # ResNeXt and RegNet keep a group's width. Kernels put several narrow groups in one vector.
     _grouped_layers(4, geometry=("3x3", "3x3s2", "1x1"), g=(4, 5, 7, 8), c=2, k=2),
@@ -222,12 +252,13 @@ _GROUPED_LAYERS = (
 )
 GROUPED = Space(
     build=_grouped_test,
-    dtypes=MIXTURES,
+    dtypes=FEWER_MIXTURES,
     axes={
         **DENSE.axes,
         "geometry": _some_geometries(_TUNED[:2], ("3x3s2", "5x5", "3x3d2", "row1x3", "uneven")),
         **FEWER_SIZES,
         "k": FEWER_OUTPUTS,
+        "parameters": WEIGHTS,
         "g": Sizes((2, 3, 4, 5, 8, 19)),
     },
     paths=("geometry",),

@@ -9,15 +9,19 @@ from optest.ops.common.data import Scales
 from optest.ops.common.image import image_shape
 from optest.ops.common.layout import LAYOUT_CHOICES
 from optest.ops.common.window import Geometry, geometries, image_layers
-from optest.ops.products.convolution_space import FEWER_OUTPUTS, FEWER_SIZES
+from optest.ops.products.convolution_space import (
+    FEWER_MIXTURES,
+    FEWER_OUTPUTS,
+    FEWER_SIZES,
+    LAYER_WEIGHTS,
+    WEIGHTS,
+    Weights,
+)
 from optest.ops.products.weighted import (
     FILLS,
     LAYER_FILLS,
-    MIXTURES,
-    PARAMETERS,
     PRODUCT_SCALES,
     PRUNED,
-    Parameters,
     weighted_test,
 )
 from optest.ops.space import Choices, Option, Space, words
@@ -46,7 +50,7 @@ def _test(
     w: int,
     c: int,
     k: int,
-    parameters: Parameters,
+    parameters: Weights,
     fill: str,
     scales: Scales | None,
     **attrs: Any,
@@ -65,7 +69,8 @@ def _test(
         outputs.append((lengths[axis] - 1) * stride + last + spare)
     x = image_shape(attrs["layout"], b, lengths[0], lengths[1], c * attrs["groups"])
     shape = [k * attrs["groups"], *window, c]
-    test = weighted_test(dtype, fill, scales, parameters, x, (1, 2, 3), "filter", shape, 0)
+    mixture = parameters.mixture or dtype
+    test = weighted_test(mixture, fill, scales, parameters.source, x, (1, 2, 3), "filter", shape, 0)
     attrs |= {"strides": list(geometry.strides), "dilations": list(geometry.dilations)}
     attrs |= {"padding": padding} if padding in ("same", "valid") else {"pads": pads}
     return test | {"attrs": attrs | ({"size": outputs} if size else {})}
@@ -120,6 +125,7 @@ _layers = partial(
     image_layers,
     geometry=tuple(_DOUBLING),
     padding=("same", "same", "padded", "valid"),
+    parameters=LAYER_WEIGHTS,
     fill=LAYER_FILLS,
     b=(1, 1, 1, 2),
     h=(2, 2, 3),
@@ -152,7 +158,7 @@ _LAYERS = (
 
 SPACE = Space(
     build=_test,
-    dtypes=MIXTURES,
+    dtypes=FEWER_MIXTURES,
     axes={
         "geometry": Choices(
             {word: x.costed(int(word in _DOUBLING)) for word, x in (_DOUBLING | _MINOR).items()},
@@ -166,7 +172,7 @@ SPACE = Space(
         "layout": LAYOUT_CHOICES,
         **FEWER_SIZES,
         "k": FEWER_OUTPUTS,
-        "parameters": PARAMETERS,
+        "parameters": WEIGHTS,
         "activation": ACTIVATIONS,
         "fill": FILLS,
         "scales": PRODUCT_SCALES,
