@@ -29,6 +29,17 @@ tests:
         blocks: {scales: {kind: wide_range, min_exponent: $type.low, max_exponent: $type.high}}
       indices: {dtype: int32, shape: [32], fill: {kind: ramp, shuffled: true}}
 
+  # A vocabulary has more rows than 16 bits count.
+  - name: gather_rows_large_vocabulary
+    matrix:
+      type:
+        - {name: float16, length: 2}
+        - {name: bfloat16, length: 2}
+        - {name: q4_0, length: 32}
+    inputs:
+      input: {dtype: $type.name, shape: [66000, $type.length], fill: uniform}
+      indices: {dtype: int32, data: [65999, 32768, 65536, 0, 65535]}
+
   - name: gather_rows_index_past_the_end
     rejected: true
     inputs:

@@ -7,6 +7,8 @@ import numpy as np
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import ALL_FLOATS, INTEGER_RANGE, Array
+from optest.ops.common.axes import shaped
+from optest.ops.common.data import Fill, fill_choices, in_turn, uniform
 from optest.ops.products.mixed_matmul_space import activations
 from optest.ops.products.quantiser import (
     BLOCK_SIZE,
@@ -19,7 +21,7 @@ from optest.ops.products.quantiser import (
 )
 from optest.ops.rounding import arithmetic_for, finite_part
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Sizes, Space, words
+from optest.ops.space import Choices, Layers, Option, Sizes, Space
 
 
 def _infer(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -64,12 +66,43 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     return expected
 
 
-def _test(dtype: str, form: dict[str, Any], m: int, k: int, fill: str) -> dict[str, Any]:
+def _kinds(length: int, is_half: bool) -> dict[str, Fill]:
+    """For rows or blocks of this length. `is_half` keeps values and scales within float16."""
+    tiny, huge = (2.0**-11, 60_000) if is_half else (1e-25, 1e25)
+    peak = {"kind": "outlier", "at": "random", "low": -1, "high": 1}
+    return {
+        "uniform": uniform(-4, 4),
+        "last": peak | {"value": 30, "at": "last"},
+        "negative": uniform(-4, -1),
+        "peak": peak | {"value": 3},
+        "tiny": uniform(-tiny, tiny),
+        "zeros": {"kind": "constant", "value": 0},
+        "trough": peak | {"value": -3},
+        "positive": uniform(1, 4),
+        "huge": uniform(-huge, huge),
+        "last_trough": peak | {"value": -30, "at": "last"},
+        "levels": {"kind": "blocks", "length": min(length // 4 + 1, 32), "low": -4, "high": 4},
+        "constant": {"kind": "constant"},
+        "first": peak | {"value": -9, "at": "first"},
+    }
+
+
+def _test(
+    dtype: str, form: dict[str, Any], shape: str, m: int, k: int, fill: str
+) -> dict[str, Any]:
     """k is rounded up to whole blocks."""
     block_size = form.get("block_size", 0)
     k += -k % (block_size or 1)
-    data = activations(fill, form["quantize"], block_size, 127)
-    return {"inputs": {"input": {"dtype": dtype, "shape": [m, k], "fill": data}}, "attrs": form}
+    if fill == "exact":
+        data = activations(fill, form["quantize"], block_size, 127)
+    else:
+        data = in_turn(fill, _kinds(k, "float16" in (dtype, form.get("scale_type"))), (-1,))
+    x = {"dtype": dtype, "shape": shaped(shape, m=m, k=k), "fill": data}
+    return {"inputs": {"input": x}, "attrs": form}
+
+
+def _rare(quantize: str, block_size: int, **attrs: Any) -> Option:
+    return Option({"quantize": quantize, "block_size": block_size, **attrs}, weight=0)
 
 
 _FORMS = Choices(
@@ -79,8 +112,16 @@ _FORMS = Choices(
         "symmetric": {"quantize": "symmetric"},
         "asymmetric": {"quantize": "asymmetric"},
         "unsigned": {"quantize": "asymmetric", "unsigned": True},
+        "symmetric_by32": _rare("symmetric", 32),
+        "symmetric_by20": _rare("symmetric", 20),
+        "symmetric_by128": _rare("symmetric", 128, scale_type="float16"),
+        "asymmetric_by32": _rare("asymmetric", 32),
+        "asymmetric_half": _rare("asymmetric", 0, scale_type="float16"),
+        "unsigned_by16": _rare("asymmetric", 16, unsigned=True, scale_type="float16"),
+        "unsigned_by64": _rare("asymmetric", 64, unsigned=True),
     }
 )
+_FIRST_KINDS = ("uniform", "last", "negative", "tiny", "trough", "huge", "levels")
 
 DYNAMIC_QUANTIZE = Operator(
     name="dynamic_quantize",
@@ -103,12 +144,19 @@ DYNAMIC_QUANTIZE = Operator(
         dtypes=ALL_FLOATS,
         axes={
             "form": _FORMS,
-            "m": Sizes((1, 2, 7)),
-            "k": Sizes((1, 3, 8, 17, 32, 64, 131, 512, 1030)),
-            "fill": words("uniform", "levels", "exact"),
+            "shape": Choices({"rows": "mk", "tokens": Option("2mk", 2)}),
+            "m": Sizes((1, 2, 4, 7, 16, 67)),
+            "k": Sizes((1, 3, 4, 8, 12, 17, 24, 32, 44, 64, 96, 131, 512, 1030, 4103)),
+            "fill": fill_choices(*_FIRST_KINDS, "exact"),
         },
         paths=("form",),
-        repeats=5,
+        layers=(
+            # Enough rows for every kind of data.
+            Layers(16, m=(13, 16), k=(16, 20, 35, 64, 128, 160, 263), fill=_FIRST_KINDS),
+            Layers(6, shape="rows", m=(4, 5), k=(1024, 2079, 4352), fill=_FIRST_KINDS),
+            Layers(1, form=("symmetric", "asymmetric"), shape="rows", k=66_000, fill="last"),
+        ),
+        repeats=10,
     ),
     suite=2,
 )

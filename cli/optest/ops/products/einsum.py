@@ -1,6 +1,7 @@
 """Einstein summation of two tensors."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from optest.ops.products.dot_product import float_sums
 from optest.ops.products.weighted import FILLS, operands
 from optest.ops.rounding import arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Sizes, Space
+from optest.ops.space import Choices, Layers, Option, Sizes, Space
 
 # As many as an equation has small letters.
 _LABELS = 26
@@ -61,11 +62,15 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     return {"output": Expected(value.reshape(shape), np.reshape(bound, shape))}
 
 
+# Where two labels have one length, taking one for the other still gives a valid shape.
+_FIXED = {"b": 2, "c": 2, "h": 3, "g": 3, "v": 4, "u": 1}
+
+
 def _test(dtype: str, equation: str, m: int, n: int, k: int, fill: str) -> dict[str, Any]:
-    lengths = {"m": m, "n": n, "k": k, "b": 2, "h": 3}
+    lengths = {"m": m, "n": n, "k": k, **_FIXED}
     left, right, kept = equation.replace("->", ",").split(",")
     depth = math.prod(lengths[letter] for letter in set(left + right) - set(kept))
-    x, weights, _, _ = operands(dtype, fill, None, depth, (-1,))
+    x, weights, _, _ = operands(dtype, fill, None, depth, (-1,) if left else ())
     inputs = {
         "lhs": x | {"shape": [lengths[letter] for letter in left]},
         "rhs": weights | {"shape": [lengths[letter] for letter in right]},
@@ -73,15 +78,56 @@ def _test(dtype: str, equation: str, m: int, n: int, k: int, fill: str) -> dict[
     return {"inputs": inputs, "attrs": labels_of(equation)}
 
 
-_EQUATIONS = {
-    "matmul": "mk,kn->mn",
-    "transposed": "km,nk->nm",
-    "scores": "bmhk,bnhk->bhmn",
-    "heads": "bmk,khn->bmhn",
-    "merged": "mhk,hkn->mn",
-    "outer": "m,n->mn",
-    "lone": "mkh,kn->mn",
-}
+def _equations(weight: int, **named: str) -> dict[str, Option]:
+    return {
+        word: Option(x, math.prod(_FIXED.get(letter, 1) for letter in set(x)), weight=weight)
+        for word, x in named.items()
+    }
+
+
+# A library sorts the labels into those of a batch of matrix products, and transposes as it must.
+_PRODUCTS = _equations(
+    1,
+    matmul="mk,kn->mn",
+    transposed="km,nk->nm",
+    scores="bmhk,bnhk->bhmn",
+    heads="bmk,khn->bmhn",
+    merged="mhk,hkn->mn",
+    merged_crosswise="mhk,khn->mn",
+) | _equations(
+    0,
+    linear="mk,nk->mn",
+    gram="km,kn->mn",
+    swapped="kn,mk->mn",
+    batched="bmk,bkn->bmn",
+    context="bhmk,bkhn->bmhn",
+    batch_last="mkv,knv->mnv",
+    batches_crosswise="bcmk,cbkn->bcmn",
+    rotated="hmk,kgn->gmnh",
+    summed_apart="hmk,nkh->nm",
+    three_summed="mbck,kcbn->mn",
+    units="umk,knu->mun",
+)
+_OTHERS = _equations(
+    0,
+    outer="m,n->mn",
+    lone="mkh,kn->mn",
+    lone_right="mk,hkn->mn",
+    lone_both="hmk,kng->nm",
+    matrix_vector="mk,k->m",
+    vector_matrix="k,kn->n",
+    row_dots="mk,mk->m",
+    column_dots="kn,kn->n",
+    everything="mk,km->",
+    elementwise="mn,nm->mn",
+    scaled="mn,n->nm",
+    scalar=",mn->nm",
+    diagonal="hhk,kn->hn",
+    diagonal_right="mk,kvv->vm",
+    trace="hmh,mn->mn",
+)
+_layers = partial(Layers, fill=("uniform", "exact", "exact", "finex", "finew", "positive"))
+_PLAIN = ("matmul", "transposed", "linear", "gram", "merged_crosswise", "batched")
 
 EINSUM = Operator(
     name="einsum",
@@ -100,12 +146,23 @@ EINSUM = Operator(
         build=_test,
         dtypes=FLOATS,
         axes={
-            "equation": Choices(_EQUATIONS),
-            "m": Sizes((1, 2, 5, 16, 33)),
-            "n": Sizes((1, 3, 8, 19, 64)),
-            "k": Sizes((1, 4, 9, 32, 71)),
+            "equation": Choices(_PRODUCTS | _OTHERS),
+            "m": Sizes((1, 2, 4, 5, 8, 16, 33)),
+            "n": Sizes((1, 3, 4, 8, 12, 19, 64)),
+            "k": Sizes((1, 3, 4, 9, 16, 32, 71)),
             "fill": FILLS,
         },
+        paths=("equation",),
+        layers=(
+            _layers(24, equation=tuple(_PRODUCTS), m=(8, 9, 16), n=(8, 16, 20, 35), k=(8, 16, 19)),
+            # Past the cache blocks of each dimension, and then of all at once.
+            _layers(16, m=(1, 4, 9), n=(8, 17), k=(264, 541, 1030)),
+            _layers(2, equation=("matmul", "row_dots"), m=(1, 4), n=4, k=4103),
+            _layers(8, m=(4, 9), n=(136, 267, 523), k=(4, 9)),
+            _layers(8, m=(72, 133, 267), n=(8, 17), k=(4, 9)),
+            _layers(4, equation=_PLAIN, m=(35, 67), n=(67, 72), k=(67, 136)),
+        ),
+        repeats=8,
         usual=5_000,
         most=40_000,
     ),

@@ -1,7 +1,6 @@
 """Scaled dot-product attention, with masks, grouped heads and a cache of keys and values."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -9,17 +8,14 @@ from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import ALL_FLOATS, PRECISION, Array
 from optest.ops import work
-from optest.ops.common.axes import shaped
-from optest.ops.common.data import NAN, Fill, rounded, uniform
 from optest.ops.rounding import OPERAND_PRECISION, Arithmetic, arithmetic_for, finite_part
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Layers, Option, Sizes, Space, words
+from optest.ops.transformer.attention_space import SPACE
 from optest.ops.transformer.masks import (
     MASK_MEANING,
     as_bias,
     check_mask,
     check_scale,
-    mask_tensor,
     masked_weights,
 )
 
@@ -151,89 +147,6 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     return {"output": Expected(value, np.where(is_open, np.inf, bound))}
 
 
-def _fills(fill: str, keys: int, depth: int, width: int, scale: float) -> tuple[Fill, Fill, Fill]:
-    """Of query, key and value. The scores have the same spread at any depth and scale."""
-    unit = rounded((scale * math.sqrt(depth)) ** -0.5)
-    flat, peaked, values = uniform(-unit, unit), uniform(-3 * unit, 3 * unit), uniform(-8, 8)
-    # With these, the scores lie a few apart around ±120, where exp leaves float32's range.
-    level = rounded(math.sqrt(120 / (scale * depth)))
-    wobble = min(3 / (scale * level * math.sqrt(depth)), level / 4)
-    high, low = uniform(level - wobble, level + wobble), uniform(-level - wobble, wobble - level)
-    steps = keys * depth
-    rising = {"kind": "ramp", "start": -level / 8, "step": level / 4 / steps, "period": steps}
-    # Heavy enough to show among equal weights.
-    tail = {"kind": "heavy_tail", "weight": min(8 + keys, 2000), "count": width, "axes": [2, 3]}
-    one_nan = {"kind": "outlier", "value": NAN, "at": "random", "axes": [2, 3]}
-    return {
-        "peaked": (peaked, peaked, values),
-        "tail": (flat, flat, tail),
-        "rising": (high, rising, values),
-        "high": (high, high, values),
-        "low": (high, low, values),
-        "nan": (peaked | one_nan | {"every": 2}, flat, values | one_nan),
-    }[fill]
-
-
-def _ending_in_nans(fill: Fill, spare: int, rows: int, width: int) -> Fill:
-    limits: Fill = {end: fill[end] for end in ("low", "high") if end in fill}
-    share = (spare * width + 0.5) / (rows * width)
-    return {"kind": "masked", "value": NAN, "share": share, "at": "last", "axes": [2, 3], **limits}
-
-
-def _test(
-    dtype: str,
-    mask: tuple[bool, str | None, str],
-    heads: tuple[int, int, int],
-    cache: str,
-    q: int,
-    n: int,
-    d: int,
-    wider: int,
-    scale: float | None,
-    fill: str,
-) -> dict[str, Any]:
-    """n keys are in use. Causal queries are among them, so there are no more than n."""
-    (causal, mask_kind, mask_form), (b, h, groups) = mask, heads
-    q, spare, width = min(q, n) if causal else q, 0 if cache == "full" else 5, d + wider
-    rows = n + spare
-    of_query, of_key, of_value = _fills(fill, rows, d, width, scale or d**-0.5)
-    if cache == "stale_nan":
-        of_key = _ending_in_nans(of_key, spare, rows, d)
-        of_value = _ending_in_nans(of_value, spare, rows, width)
-    inputs = {
-        "query": {"dtype": dtype, "shape": [b, h, q, d], "fill": of_query},
-        "key": {"shape": [b, groups, rows, d], "fill": of_key},
-        "value": {"shape": [b, groups, rows, width], "fill": of_value},
-    }
-    if mask_kind:
-        inputs["mask"] = mask_tensor(mask_kind, shaped(mask_form, b=b, h=h, q=q, n=rows))
-    attrs = {"causal": causal, "scale": scale, "length": n if spare else None}
-    return {"inputs": inputs, "attrs": attrs}
-
-
-# Whether it is causal, the kind of mask, and the mask's shape.
-_MASKS = Choices(
-    {
-        "open": (False, None, ""),
-        "causal": (True, None, ""),
-        "additive": (False, "additive", "qn"),
-        "per_head": (False, "additive", "bhqn"),
-        "boolean": (False, "boolean", "b1qn"),
-        "causal_padded": (True, "additive", "b11n"),
-    }
-)
-# The batch, the query's heads and the key's.
-_HEADS = Choices(
-    {
-        "single": (1, 1, 1),
-        "multi": Option((1, 2, 2), 2),
-        "grouped": Option((1, 6, 2), 6),
-        "multi_query": Option((1, 3, 1), 3),
-        "batched": Option((2, 4, 2), 8),
-    }
-)
-_FINITE = ("peaked", "tail", "rising", "high", "low")
-
 ATTENTION = Operator(
     name="attention",
     summary="softmax(scale · query · keyᵀ + mask) · value, for each head",
@@ -254,29 +167,7 @@ ATTENTION = Operator(
     infer=_infer,
     work=_work,
     reference=_reference,
-    space=Space(
-        build=_test,
-        dtypes=ALL_FLOATS,
-        axes={
-            "mask": _MASKS,
-            "heads": _HEADS,
-            "cache": words("full", "part", "stale_nan"),
-            "q": Sizes((1, 2, 5, 8, 17, 67)),
-            "n": Sizes((1, 2, 7, 16, 33, 64, 65, 130, 263, 1030, 4103), overhead=2),
-            "d": Sizes((1, 4, 7, 16, 35, 64, 80, 128), overhead=8),
-            "wider": Choices({"square": 0, "wider": 16}),
-            "scale": Choices({"usual": None, "scale0p37": 0.37}),
-            "fill": words(*_FINITE, "nan"),
-        },
-        paths=("mask",),
-        layers=(
-            # A prompt, in tiles of queries and of keys; then one token on a long cache.
-            Layers(8, heads=("single", "multi"), q=(64, 67), n=(64, 130), d=(32, 64), fill=_FINITE),
-            Layers(6, heads=("multi", "grouped"), n=(512, 541), d=(64, 128), fill=_FINITE),
-        ),
-        usual=20_000,
-        most=150_000,
-    ),
+    space=SPACE,
     aliases=("scaled_dot_product_attention", "sdpa"),
     contract_keys=("operands",),
     suite=2,

@@ -11,10 +11,11 @@ from optest.model.case import Case, Tensor, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import ALL_FLOATS, PRECISION
 from optest.ops.common.axes import Form, checked_axis, forms, shaped
-from optest.ops.common.data import Fill, uniform
+from optest.ops.common.data import uniform
+from optest.ops.common.runs import RUNS, runs
 from optest.ops.rounding import arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Option, Sizes, Space, words
+from optest.ops.space import Choices, Layers, Option, Sizes, Space, words
 
 
 def _infer(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -47,29 +48,39 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     return {"output": Expected(value, bound, exact=True)}
 
 
-def _test(dtype: str, form: Form, update: str, order: str, t: int, d: int) -> dict[str, Any]:
-    """t tokens of depth d, in a cache with room for nine more."""
-    capacity = t + 9
-    positions: dict[str, Fill] = {
-        "append": {"kind": "ramp", "start": 4},
-        "to_the_end": {"kind": "ramp", "start": 9},
-        "shuffled": {"kind": "ramp", "shuffled": True},
-        "backward": {"kind": "ramp", "start": capacity - 2, "step": -1},
-    }
-    new = {"shape": shaped(form.letters, n=t, d=d), "fill": uniform(-8, 8)}
+def _positions(order: str, count: int, capacity: int) -> list[int]:
+    room = capacity - count
+    start = {"from_the_start": 0, "to_the_end": room, "wrapped": capacity - count // 2}
+    if order in start:
+        return [(start[order] + token) % capacity for token in range(count)]
+    if order == "spaced":
+        return [token * capacity // count for token in range(count)]
+    if order == "shuffled":
+        return sorted(_positions("spaced", count, capacity), key=lambda x: (x + 1) * 0.618034 % 1)
+    # Far along, where an offset is large. Without room, only an order can differ.
+    patterns = runs(count, max(room - 5, room // 2))
+    return patterns[order if room or order not in ("stray", "gap") else "swapped"]
+
+
+def _test(
+    dtype: str, form: Form, update: str, order: str, room: int, t: int, d: int
+) -> dict[str, Any]:
+    """t tokens of depth d, in a cache with room for more."""
+    fills = [uniform(-8, 8), {"kind": "special_values", "low": -8, "high": 8}]
+    new: dict[str, Any] = {"shape": shaped(form.letters, n=t, d=d)}
     if update == "from_float32":
         step = 2 * PRECISION[dtype].unit_roundoff
         ties = {"kind": "rounding_boundaries", "step": step, "low": -2, "high": 2}
-        fills = [ties, {"kind": "wide_range", "min_exponent": -26, "max_exponent": 17}]
-        new |= {"dtype": "float32", "fill": {"kind": "patchwork", "fills": fills}}
+        fills = [ties, {"kind": "wide_range", "min_exponent": -26, "max_exponent": 17}, *fills]
+        new["dtype"] = "float32"
     inputs = {
         "cache": {
             "dtype": dtype,
-            "shape": shaped(form.letters, n=capacity, d=d),
+            "shape": shaped(form.letters, n=t + room, d=d),
             "fill": "uniform",
         },
-        "update": new,
-        "positions": {"dtype": "int32", "shape": [t], "fill": positions[order]},
+        "update": new | {"fill": {"kind": "patchwork", "fills": fills}},
+        "positions": {"dtype": "int32", "data": _positions(order, t, t + room)},
     }
     return {"inputs": inputs, "attrs": {"axis": form.axes[0]}}
 
@@ -98,14 +109,29 @@ CACHE_UPDATE = Operator(
                 heads_first=("23nd", (-2,)),
                 tokens_first=("1n3d", (1,)),
                 transposed=("12dn", (-1,)),
+                leading=("n2d", (-3,)),
+                batched=("2n2d", (1,)),
             ),
             "update": Choices(
                 {"alike": "alike", "from_float32": Option("from_float32", dtypes=ALL_FLOATS[1:])}
             ),
-            "order": words("append", "to_the_end", "shuffled", "backward"),
-            "t": Sizes((1, 2, 7, 33, 260), overhead=9),
-            "d": Sizes((1, 3, 8, 19, 64, 128, 263)),
+            "order": words(*RUNS, "from_the_start", "to_the_end", "wrapped", "spaced", "shuffled"),
+            "room": Choices({"roomy": 9, "tight": 1, "full": 0}),
+            "t": Sizes((1, 2, 4, 7, 8, 16, 33, 70, 260), overhead=9),
+            "d": Sizes((1, 3, 4, 8, 12, 19, 24, 32, 64, 128, 263)),
         },
+        paths=("update",),
+        layers=(
+            Layers(24, room="roomy", t=(4, 8, 9, 16, 19, 35), d=(8, 16, 20, 32, 64, 128)),
+            # Offsets, and then positions, past 16 bits.
+            Layers(6, room=Choices({"long": 600}), t=(1, 1, 5), d=(64, 128)),
+            Layers(2, form="rows", room=Choices({"longest": 66_000}), t=(1, 5), d=(1, 2)),
+            Layers(2, form=("rows", "transposed"), room="roomy", t=(3, 1030), d=(9, 35)),
+            Layers(2, form=("rows", "leading"), room="roomy", t=(1, 3), d=(1030, 4103)),
+        ),
+        repeats=20,
+        usual=4_000,
+        most=30_000,
     ),
     in_place="cache",
     suite=2,

@@ -1,5 +1,6 @@
 """silu, and the gated unit that is built on it."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -7,15 +8,15 @@ import numpy as np
 
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
-from optest.model.types import ALL_FLOATS, Array
+from optest.model.types import ALL_FLOATS, PRECISION, Array
 from optest.ops import slabs
 from optest.ops.common.axes import shaped
-from optest.ops.common.data import uniform
+from optest.ops.common.data import Fill, in_turn, uniform
 from optest.ops.elementwise.shared import POINTWISE_FILLS, flush_reach, pointwise_tensor
 from optest.ops.elementwise.unary import logistic
 from optest.ops.rounding import Arithmetic, arithmetic_for, exact_where_special
 from optest.ops.signature import Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Sizes, Space
+from optest.ops.space import Choices, Layers, Option, Sizes, Space, words
 
 
 def _gated(arithmetic: Arithmetic, x: Array, up: Array | float = 1.0) -> Expected:
@@ -45,24 +46,54 @@ def _infer_swiglu(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
     return {"output": gate.like()}
 
 
+def _gate_kinds(dtype: str) -> dict[str, Fill]:
+    """Beside the usual ones, the places where an exponential changes its method or its range."""
+    lowest = math.frexp(PRECISION[dtype].smallest_subnormal)[1]
+    highest = math.frexp(PRECISION[dtype].largest)[1] - 1
+    return {
+        "left": uniform(-20, -4),
+        "limits": {"kind": "special_values", "values": _LIMITS, "every": 3, "low": -6, "high": 6},
+        "tiny": {"kind": "wide_range", "min_exponent": lowest, "max_exponent": -6},
+        "vast": {"kind": "wide_range", "min_exponent": 3, "max_exponent": highest},
+    }
+
+
 def _silu_test(dtype: str, shape: str, m: int, n: int, fill: str) -> dict[str, Any]:
-    return {"inputs": {"input": pointwise_tensor(dtype, shaped(shape, m=m, n=n), fill, None)}}
+    lengths, kinds = shaped(shape, m=m, n=n), _gate_kinds(dtype)
+    if fill not in kinds:
+        return {"inputs": {"input": pointwise_tensor(dtype, lengths, fill, None)}}
+    x = {"dtype": dtype, "shape": lengths, "fill": in_turn(fill, kinds, (-1,))}
+    return {"inputs": {"input": x}}
 
 
-def _swiglu_test(**point: Any) -> dict[str, Any]:
+def _swiglu_test(up: Fill, **point: Any) -> dict[str, Any]:
     gate = _silu_test(**point)["inputs"]["input"]
-    return {"inputs": {"gate": gate, "up": {"shape": gate["shape"], "fill": uniform(-3, 3)}}}
+    return {"inputs": {"gate": gate, "up": {"shape": gate["shape"], "fill": up}}}
 
 
+_LIMITS = [sign * x for x in (11.5, 17.5, 45, 87, 88.5, 89.5, 104.5, 130, 200) for sign in (-1, 1)]
+_OWN_FILLS = ("left", "limits", "tiny", "vast")
+_AXES: dict[str, Choices | Sizes] = {
+    "shape": Choices({"rows": "mn", "tokens": "1m1n", "batched": Option("2mn", 2)}),
+    "m": Sizes((1, 2, 5, 16, 67)),
+    "n": Sizes((1, 3, 4, 7, 8, 12, 16, 19, 24, 33, 48, 64, 77, 131, 256, 1030, 4103, 11008)),
+    "fill": Choices({**POINTWISE_FILLS.values, **words(*_OWN_FILLS).values}),
+}
+_UPS = Choices(
+    {
+        "narrow": uniform(-3, 3),
+        # With a large one, gate · up leaves float16's range where the result does not.
+        "broad": {"kind": "wide_range", "min_exponent": -14, "max_exponent": 15},
+        "sparse": {"kind": "masked", "share": 0.4, "axes": [-1], "low": -30, "high": 30},
+    }
+)
 _space = partial(
     Space,
     dtypes=ALL_FLOATS,
-    axes={
-        "shape": Choices({"rows": "mn", "tokens": "1m1n"}),
-        "m": Sizes((1, 2, 5, 16)),
-        "n": Sizes((1, 3, 7, 16, 19, 33, 64, 131, 256, 1030, 4103, 11008)),
-        "fill": POINTWISE_FILLS,
-    },
+    layers=(
+        Layers(2, m=(4, 5), n=(1024, 2079), fill=("uniform", "left")),
+        Layers(1, shape="rows", n=70_001, fill="uniform"),
+    ),
 )
 
 SILU = Operator(
@@ -73,7 +104,7 @@ SILU = Operator(
     infer=lambda inputs, attrs: {"output": inputs["input"].like()},
     cuts=slabs.pointwise,
     reference=partial(_reference, ("input",)),
-    space=_space(build=_silu_test),
+    space=_space(build=_silu_test, axes=_AXES),
     in_place="input",
     aliases=("swish",),
     suite=2,
@@ -86,7 +117,7 @@ SWIGLU = Operator(
     infer=_infer_swiglu,
     cuts=slabs.pointwise,
     reference=partial(_reference, ("gate", "up")),
-    space=_space(build=_swiglu_test),
+    space=_space(build=_swiglu_test, axes={"up": _UPS} | _AXES),
     in_place="gate",
     suite=2,
 )

@@ -10,9 +10,10 @@ from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import ALL_FLOATS, Array
 from optest.ops.common.data import Fill, fill_choices, sliced_tensor, uniform
+from optest.ops.common.runs import runs
 from optest.ops.rounding import arithmetic_for, exact_where_special, finite_part
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Option, Sizes, Space, words
+from optest.ops.space import Choices, Layers, Option, Sizes, Space, words
 
 _INPUT = Input("input", "[batch, tokens, heads, depth].")
 _PAIRINGS = ("adjacent", "halves")
@@ -108,47 +109,84 @@ def _rope_table(case: Case, contract: Contract) -> dict[str, Expected]:
 
 
 def _input(
-    dtype: str, heads: tuple[int, int], t: int, p: int, kept: int, fill: str
+    dtype: str, heads: tuple[int, int], t: int, p: int, kept: tuple[int, int], fill: str
 ) -> dict[str, Any]:
-    """Each of t tokens has p pairs in a head, and then `kept` elements that are not turned."""
-    shape = [heads[0], t, heads[1], 2 * p + kept]
-    return sliced_tensor(dtype, shape, (-1,), fill)
+    """Each of t tokens has p pairs in a head, and then the elements that are kept."""
+    shape = [heads[0], t, heads[1], 2 * p * (1 + kept[0]) + kept[1]]
+    # Zeros would hide a head that is turned wrongly.
+    more = {"zeros": {"kind": "wide_range", "min_exponent": -16, "max_exponent": 14}}
+    return sliced_tensor(dtype, shape, (-1,), fill, None, more)
 
 
-def _rope_test(pairs: str, positions: Fill, base: float, **sizes: Any) -> dict[str, Any]:
-    inputs = {
-        "input": _input(**sizes),
-        "positions": {"dtype": "int32", "shape": [sizes["t"]], "fill": positions},
-    }
-    dims = 2 * sizes["p"] if sizes["kept"] else None
+def _rope_test(
+    pairs: str, positions: Fill | tuple[str, int], base: float, **sizes: Any
+) -> dict[str, Any]:
+    places: dict[str, Any] = {"shape": [sizes["t"]], "fill": positions}
+    if isinstance(positions, tuple):
+        places = {"data": runs(sizes["t"], positions[1])[positions[0]]}
+    inputs = {"input": _input(**sizes), "positions": {"dtype": "int32", **places}}
+    dims = 2 * sizes["p"] if any(sizes["kept"]) else None
     return {"inputs": inputs, "attrs": {"pairs": pairs, "base": base, "dims": dims}}
 
 
-def _rope_table_test(pairs: str, **sizes: Any) -> dict[str, Any]:
-    table = {"shape": [sizes["t"], sizes["p"]], "fill": uniform(-1, 1)}
-    inputs = {"input": _input(**sizes), "cos": table, "sin": table}
-    return {"inputs": inputs, "attrs": {"pairs": pairs}}
+def _rope_table_test(pairs: str, tables: tuple[Fill, Fill], **sizes: Any) -> dict[str, Any]:
+    cos, sin = ({"shape": [sizes["t"], sizes["p"]], "fill": fill} for fill in tables)
+    return {"inputs": {"input": _input(**sizes), "cos": cos, "sin": sin}, "attrs": {"pairs": pairs}}
 
 
+# The batch and the heads.
+_HEADS = {"single": (1, 1), "two": (1, 2), "heads": (1, 5), "batched": (2, 3), "eight": (1, 8)}
 _AXES: dict[str, Choices | Sizes] = {
     "pairs": words(*_PAIRINGS),
-    # The batch and the heads.
-    "heads": Choices({"single": (1, 1), "heads": Option((1, 5), 5), "batched": Option((2, 3), 6)}),
-    "t": Sizes((1, 2, 7, 33)),
-    "p": Sizes((1, 3, 4, 10, 16, 19, 32, 64, 131)),
-    "kept": Choices({"whole": 0, "partial": 6}),
-    "fill": fill_choices("uniform", "tail"),
+    "heads": Choices({word: Option(x, math.prod(x)) for word, x in _HEADS.items()}),
+    "t": Sizes((1, 2, 4, 7, 16, 33, 130)),
+    "p": Sizes((1, 2, 3, 4, 6, 8, 10, 12, 16, 19, 20, 24, 32, 40, 64, 131)),
+    # So many times the elements that are turned, and so many more.
+    "kept": Choices(
+        {"whole": (0, 0), "partial": (0, 6), "odd": (0, 19), "half": Option((1, 0), 2)}
+    ),
+    "fill": fill_choices("uniform", "tail", "negative"),
 }
 _POSITIONS = Choices(
     {
-        "prompt": {"kind": "ramp", "start": 1},
+        "prompt": ("run", 1),
+        "from_zero": ("run", 0),
+        "stray": ("stray", 30),
+        "repeated": {"kind": "choice", "values": [0, 7, 7, 8]},
         "scattered": uniform(-64, 600),
         # Past the whole numbers that float16 has, and past 16 bits.
-        "later": {"kind": "ramp", "start": 4097},
+        "later": ("run", 4097),
         "far": uniform(65_536, 131_071),
     }
 )
-_space = partial(Space, dtypes=ALL_FLOATS, paths=("pairs",), usual=700, most=6_000)
+_BASES = Choices({"base1e4": 1e4, "base5e5": 5e5, "base37p5": 37.5})
+_TABLES = Choices(
+    {
+        "turns": (uniform(-1, 1), uniform(-1, 1)),
+        # As with YaRN, whose tables carry a gain.
+        "scaled": (uniform(-1.5, 1.5), uniform(-1.5, 1.5)),
+        # Slow pairs have a cosine of exactly 1, and still turn.
+        "slow": ({"kind": "masked", "value": 1}, {"kind": "masked", "value": 0, "share": 0.3}),
+    }
+)
+_layers = partial(Layers, kept=("whole", "whole", "partial", "half"), fill=("uniform", "tail"))
+_MANY_HEADS = Choices({"four": (1, 4), "many": (1, 32), "many_batched": (2, 19)})
+_space = partial(
+    Space,
+    dtypes=ALL_FLOATS,
+    paths=("pairs",),
+    layers=(
+        # Whole vectors of pairs, and with half of one over, in each width of vector.
+        _layers(24, t=(1, 3, 4, 9), p=(4, 6, 8, 10, 12, 14, 16, 18, 20, 28, 32, 36, 48)),
+        _layers(8, heads=_MANY_HEADS, t=(1, 1, 5), p=(16, 32, 64)),
+        _layers(4, heads=("two", "batched"), t=(35, 67), p=(16, 32, 64)),
+        _layers(2, heads=("single", "two"), t=(263, 1030), p=(4, 8)),
+        _layers(2, heads="two", t=(1, 3), p=(128, 256, 260)),
+    ),
+    repeats=20,
+    usual=700,
+    most=6_000,
+)
 
 ROPE = Operator(
     name="rope",
@@ -162,10 +200,7 @@ ROPE = Operator(
     dtypes=ALL_FLOATS,
     infer=_infer_rope,
     reference=_rope,
-    space=_space(
-        build=_rope_test,
-        axes=_AXES | {"positions": _POSITIONS, "base": Choices({"base1e4": 1e4, "base5e5": 5e5})},
-    ),
+    space=_space(build=_rope_test, axes=_AXES | {"positions": _POSITIONS, "base": _BASES}),
     in_place="input",
     suite=2,
 )
@@ -181,7 +216,7 @@ ROPE_TABLE = Operator(
     dtypes=ALL_FLOATS,
     infer=_infer_rope_table,
     reference=_rope_table,
-    space=_space(build=_rope_table_test, axes=_AXES),
+    space=_space(build=_rope_table_test, axes={"tables": _TABLES} | _AXES),
     in_place="input",
     suite=2,
 )
