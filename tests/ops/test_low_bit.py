@@ -122,7 +122,8 @@ def test_a_failure_in_any_mixture_of_types_is_diagnosed(spec):
         if "crossed" in case.id or "16x8" in case.id:
             first.setdefault(types, (case, expected))
     for case, expected in first.values():
-        outputs = KERNELS[spec](case)
+        with np.errstate(all="ignore"):
+            outputs = KERNELS[spec](case)
         wrong = np.where(outputs["output"] > 0, -100, 100)
         outputs["output"] = low_bit.stored(wrong, case.outputs["output"])
         assert not judge(case, expected, outputs, STRICT).passed, case.id

@@ -97,6 +97,9 @@ def _test(
         data = activations(fill, form["quantize"], block_size, 127)
     else:
         data = in_turn(fill, _kinds(k, "float16" in (dtype, form.get("scale_type"))), (-1,))
+    if fill == "nan":
+        # A row with a NaN is not judged, so the first has none.
+        data["fills"].reverse()
     x = {"dtype": dtype, "shape": shaped(shape, m=m, k=k), "fill": data}
     return {"inputs": {"input": x}, "attrs": form}
 

@@ -142,6 +142,14 @@ def _times(fill: Fill, gain: float) -> Fill:
     return fill | {key: fill[key] * gain for key in ("low", "high", "step") if key in fill}
 
 
+def _float_fills(dtype: str, fill: str, depth: int) -> tuple[Fill, Fill]:
+    x, weights = (tensor["fill"] for tensor in operands(dtype, fill, None, depth, (-1,))[:2])
+    if fill == "fine":
+        # Each operand fits 16 bits, but their product does not.
+        return x | {"step": x["step"] / 8}, weights | {"step": weights["step"] / 8}
+    return x, weights
+
+
 def _quantised_operands(
     dtype: str, fill: str, attrs: dict[str, Any], n: int, k: int, block: int, gain: float
 ) -> tuple[Fill, dict[str, Any]]:
@@ -183,9 +191,9 @@ def _test(
     if dtype in ALL_FLOATS:
         x_type = x_type or dtype
         narrowest = "bfloat16" if "bfloat16" in (dtype, x_type) else "float16"
-        x, weights, _, _ = operands(narrowest, fill, None, k, (-1,))
-        x_fill, weights = x["fill"], weights | {"dtype": dtype, "shape": [n, k], "constant": True}
-        weights["fill"] = _times(weights["fill"], weight_gain)
+        x_fill, weight_fill = _float_fills(narrowest, fill, k)
+        weights = {"dtype": dtype, "shape": [n, k], "constant": True}
+        weights["fill"] = _times(weight_fill, weight_gain)
     else:
         x_fill, weights = _quantised_operands(dtype, fill, attrs, n, k, block, weight_gain)
     x_fill = _times(x_fill, x_gain)
@@ -224,10 +232,10 @@ _TYPES = Choices(
 )
 _FILLS = Choices(
     {
-        **{word: word for word in ("exact", "uniform", "levels", *_MOVED)},
+        **{word: word for word in ("exact", "uniform", "levels", "fine", *_MOVED)},
         **{
             word: Option(word, dtypes=QUANTISED_WEIGHTS)
-            for word in ("extremes", "aligned", "fine", "pruned")
+            for word in ("extremes", "aligned", "pruned")
         },
         **{word: Option(word, dtypes=_FLOAT_WEIGHTS) for word in ("finex", "finew", "positive")},
         "float_scales": Option("float_scales", dtypes=_BY_CHOSEN_BLOCK),

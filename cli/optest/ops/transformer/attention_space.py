@@ -83,6 +83,9 @@ def _test(
     if mask_kind:
         # A mask may have a single row, so the sizes vary which kind comes first.
         first = MASK_ROWS[(q + n + d + h) % len(MASK_ROWS)]
+        if causal and q > 1 and first == "most":
+            # Nearly every query would see nothing, and go unjudged.
+            first = "scattered"
         inputs["mask"] = mask_tensor(mask_kind, shaped(mask_form, b=b, h=h, q=q, n=rows), first)
     attrs = {"causal": causal, "scale": scale, "length": n if spare else None}
     return {"inputs": inputs, "attrs": attrs}
