@@ -79,6 +79,18 @@ def test_a_contract_admits_the_attention_that_it_describes(dtype, way, contract)
         assert passes(case, expect(case, contract), way, contract), case.id
 
 
+def test_float16_sums_may_overflow_before_the_highest_score_is_met():
+    inputs = {
+        "query": {"dtype": "float16", "data": [[[[1]]]]},
+        "key": {"data": [[[[0]] * 32 + [[20]]]]},
+        "value": {"data": [[[[4000]] * 33]]},
+    }
+    case, contract = case_of("attention", inputs), Contract(accumulate="float16")
+    assert np.isinf(run(case, "narrow sums")).all()
+    assert passes(case, expect(case, contract), "narrow sums", contract)
+    assert not passes(case, expect(case), "narrow sums")
+
+
 @pytest.mark.parametrize("op", KERNELS)
 def test_few_elements_are_left_unjudged(op):
     """Attention has some, because a causal query within padding on the left sees no key."""

@@ -81,13 +81,14 @@ def _scores(
 
 
 def _weighted_values(
-    weights: Expected, v: Array, arithmetic: Arithmetic, contract: Contract
+    weights: Expected, bias: Array, v: Array, arithmetic: Arithmetic, contract: Contract
 ) -> Expected:
     """Σ p·v over n keys, where each p is within its bound.
 
     An online softmax multiplies this sum and the weights' own by the same factors, so the weights'
     bounds have their errors already. Those products round here too, up to n times. Until the
-    division, the sum is as large as Σ p·|v| / max p.
+    division, a weight is relative to the highest score so far, and may be 1 whatever it ends as.
+    So the sum may be as large as Σ |v| over the keys that are not hidden.
     """
     p, n, size = weights.value, v.shape[-2], np.abs(v)
     p_error = np.asarray(weights.bound)
@@ -100,7 +101,7 @@ def _weighted_values(
     magnitude = highest @ size
     bound = p_error @ size + highest @ _reading_error(v, arithmetic, contract)
     bound += magnitude * arithmetic.roundings(2 * n + 1) + 3 * n * arithmetic.underflow
-    bound = arithmetic.unless_overflow(bound, p @ size / p.max(-1, keepdims=True))
+    bound = arithmetic.unless_overflow(bound, np.atleast_2d(bias > -np.inf) @ size)
     return Expected(value, np.where(is_open, np.inf, np.where(np.isnan(value), 0.0, bound)))
 
 
@@ -132,7 +133,7 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     q, bias = query.real(), _bias(case, queries, k.shape[2])
     scores = _scores(q, k, case.attrs["scale"] or depth**-0.5, arithmetic, contract)
     weights = masked_weights(scores, bias, arithmetic)
-    value, bound, _ = _weighted_values(weights, finite_part(v), arithmetic, contract)
+    value, bound, _ = _weighted_values(weights, bias, finite_part(v), arithmetic, contract)
 
     # An infinite score has no softmax, and an operand that is too large becomes infinite.
     largest = OPERAND_PRECISION.get(contract.operands, PRECISION["float32"]).largest
