@@ -69,7 +69,7 @@ def _mask_rows(kind: str, length: int) -> dict[str, Fill]:
     hidden, seen = (0, 1) if kind == "boolean" else (-INFINITY, 0)
     clear = {"low": seen, "high": seen}
     stretch = {"kind": "masked", "value": hidden, **clear}
-    rows = {
+    rows: dict[str, Fill] = {
         "left": stretch | {"at": "first"},
         "graded": {"kind": "tail_values", "values": [1], "low": 0, "high": 1},
         "right": stretch | {"at": "last", "share": 0.4},
