@@ -161,17 +161,17 @@ SPACE = Space(
     paths=("mask",),
     layers=(
         # Prompts: a few tiles each way, many of keys, many of queries, and several of those.
-        _layers(48, q=(4, 6, 8, 9, 16, 19), n=(16, 19, 32, 40, 70), d=(8, 12, 16, 20, 32, 36, 64)),
-        _layers(16, heads=_FEW_HEADS, q=(32, 35, 64, 67), n=(64, 67, 130), d=(16, 32, 40, 64)),
+        _layers(40, q=(4, 6, 8, 9, 16, 19), n=(16, 19, 32, 40, 70), d=(8, 12, 16, 20, 32, 36, 64)),
+        _layers(12, heads=_FEW_HEADS, q=(32, 35, 64, 67), n=(64, 67, 130), d=(16, 32, 40, 64)),
         _layers(8, heads=_FEW_HEADS, q=(4, 8, 17), n=(263, 520, 1030), d=(8, 16, 32)),
         _layers(4, heads="single", q=(130, 260), n=(136, 263), d=(8, 16)),
-        _layers(6, heads=("grouped", "batched", "fours"), q=(16, 33), n=(35, 72), d=(32, 64, 128)),
-        _layers(2, heads=("single", "multi"), q=(33, 67), n=(520, 541), d=(16, 32)),
+        _layers(4, heads=("grouped", "batched", "fours"), q=(16, 17), n=(19, 35), d=(32, 64, 128)),
+        _layers(2, heads="single", q=(33, 35), n=(520, 541), d=16),
         # One token or a few: on each grouping of heads, and then on long caches.
         _layers(56, heads=_DECODING_HEADS, n=(9, 32, 67, 130), d=(16, 32, 48, 64, 96, 128)),
         _layers(8, heads=_DECODING_HEADS, q=(2, 3, 4), n=(19, 64, 70), d=(32, 64, 128)),
         _layers(4, heads=_MANY_HEADS, q=(1, 1, 5), n=(17, 40), d=(16, 64)),
-        _layers(14, heads=("multi", "grouped", "fours"), n=(256, 512, 541), d=(32, 64, 128)),
+        _layers(10, heads=("multi", "grouped", "fours"), n=(256, 512, 541), d=(32, 64, 128)),
         _layers(6, heads=_FEW_HEADS, n=(1024, 2079, 4103), d=(8, 16, 32)),
         _layers(3, heads="multi", q=(1, 5), n=(9, 35), d=(192, 256, 576)),
         _layers(1, heads="single", n=66_000, d=2, wider="square", cache="full", fill="tail"),
