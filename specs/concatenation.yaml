@@ -105,6 +105,24 @@ tests:
       input1: {shape: [3, 5], fill: {kind: special_values, every: 1}}
     attrs: {axis: 1}
 
+  # All inputs but one are quantised like the output, so that a plain copy is nearly right.
+  - name: concatenation_one_unlike
+    suite: 2
+    matrix:
+      dtype: [qasymm8, qasymm8_signed]
+      unlike:
+        - {name: first_scale, scales: {a: 0.03, b: 0.05, c: 0.05}, zeros: {a: 9, b: 9, c: 9}}
+        - {name: middle_zero, scales: {a: 0.05, b: 0.05, c: 0.05}, zeros: {a: 9, b: 40, c: 9}}
+        - {name: last_scale, scales: {a: 0.05, b: 0.05, c: 0.03}, zeros: {a: 9, b: 9, c: 9}}
+        - {name: last_zero, scales: {a: 0.05, b: 0.05, c: 0.05}, zeros: {a: 9, b: 9, c: 40}}
+      axis: [0, 1]
+    inputs:
+      input0: &part {dtype: $dtype, shape: [3, 35], fill: uniform, scale: $unlike.scales.a, zero_point: $unlike.zeros.a}
+      input1: {<<: *part, scale: $unlike.scales.b, zero_point: $unlike.zeros.b}
+      input2: {<<: *part, scale: $unlike.scales.c, zero_point: $unlike.zeros.c}
+    attrs: {axis: $axis}
+    outputs: {output: {scale: 0.05, zero_point: 9}}
+
   # Invalid cases
 
   - name: concatenation_bad

@@ -6,7 +6,7 @@ define:
   types: &types
     - &float32 {name: float32, fill: exact_sum, weight_fill: exact_sum, zero: null}
     - {<<: *float32, name: float16}
-    - {name: qasymm8, fill: uniform, weight_fill: uniform, zero: 120}
+    - &qasymm8 {name: qasymm8, fill: uniform, weight_fill: uniform, zero: 120}
     - {name: qasymm8_signed, fill: uniform, weight_fill: {kind: uniform, low: -127, high: 127}, zero: 0}
   layouts: &layouts [nhwc, nchw]
   tensor: &tensor {dtype: $type.name, scale: 0.05, zero_point: $type.zero, fill: $type.fill}
@@ -86,3 +86,32 @@ tests:
       attrs: {layout: $layout, block_size: 2}
 
   - {name: depth_to_space_far_offsets, op: depth_to_space, <<: *blocks}
+
+  # More pixels than 16 bits can number, in one channel.
+  - name: conv_2d_many_pixels
+    op: conv_2d
+    <<: &pixels
+      matrix: {type: &two_types [*float32, *qasymm8]}
+      inputs:
+        input: &plane {<<: *tensor, shape: [1, 258, 256, 1]}
+        filter: {<<: *weights, shape: [1, 3, 3, 1]}
+      attrs: {strides: [2, 2], padding: same}
+      outputs: *outputs
+
+  - {name: depthwise_conv_2d_many_pixels, op: depthwise_conv_2d, <<: *pixels}
+
+  - name: average_pool_2d_many_pixels
+    op: average_pool_2d
+    <<: &pooled_pixels
+      matrix: {type: *two_types}
+      inputs: {input: *plane}
+      attrs: {window: [2, 2], strides: [2, 2]}
+
+  - {name: max_pool_2d_many_pixels, op: max_pool_2d, <<: *pooled_pixels}
+
+  # One row is longer than that.
+  - name: resize_bilinear_long_rows
+    op: resize_bilinear
+    matrix: {type: *types}
+    inputs: {input: {<<: *tensor, shape: [1, 2, 520, 128]}}
+    attrs: {size: [2, 13]}

@@ -13,7 +13,7 @@ from optest.model.case import TensorInfo
 from optest.model.types import Array
 from optest.ops.common.image import image_dimensions
 from optest.ops.signature import Attr, Attrs, require
-from optest.ops.space import Choices, Layers, Option, Sizes
+from optest.ops.space import Choices, Layers, Option, Sizes, words
 
 _LONGEST_PADDED_AXIS = 1 << 24
 
@@ -136,7 +136,7 @@ class Geometry(NamedTuple):
         (height, top, bottom), (width, left, right) = (
             _padded(padding, axis, *sizes) for axis, sizes in enumerate(axes)
         )
-        if padding in ("padded", "causal", "lopsided", "ample"):
+        if padding.removesuffix("odd") not in ("same", "valid"):
             attrs["pads"] = [top, left, bottom, right]
         else:
             attrs["padding"] = padding.removesuffix("odd")
@@ -161,6 +161,8 @@ def _padded(
         before, after = (0, extent - 1) if axis else (extent // 2, 0)
     elif padding == "causal":
         before, after = extent - 1 if axis else extent // 3, 0 if axis else extent // 2
+    elif padding == "trailing":
+        before, after = 0, max(extent // 2, 1)
     elif padding == "ample":
         # So much that some windows hold nothing else. The output grows by that.
         return max(length - extent + 1, dilation), extent, extent // 2 + axis
@@ -169,6 +171,7 @@ def _padded(
         "sameodd": (outputs - 1) * stride + 1,
         "valid": length,
         "validodd": length + stride - 1,
+        "paddedodd": length - before - after + stride - 1,
     }
     return max(lengths.get(padding, length - before - after), dilation), before, after
 
@@ -252,6 +255,22 @@ def long_layers(**sizes: Any) -> list[Layers]:
         *(layers(2, geometry=word, h=(2, 3), w=(33, 35)) for word in common),
         layers(2, geometry=atrous, h=(9, 10), w=(5, 9)),
         layers(4, geometry=("row1x3", "row1x3d3", "row1x3d3"), padding="causal", w=(33, 67)),
+    ]
+
+
+def edge_layers(**sizes: Any) -> list[Layers]:
+    """Common windows, with the right and bottom edges that a kernel treats on their own."""
+    layers = partial(image_layers, b=1, **sizes)
+    # As in a residual network: the pads are even, but the last window does not reach its own.
+    unreached, sides = words("paddedodd"), (4, 5, 8)
+    clamped = ("relu", "relu6", "relu1")
+    return [
+        layers(6, geometry="3x3s2", padding=unreached, h=sides, w=(4, 7, 8, 9)),
+        layers(3, geometry=("5x5s2", "7x7s2", "2x2s2"), padding=unreached, h=(2, 4), w=sides),
+        layers(3, geometry=("2x2s2", "3x3", "3x3s2"), padding=words("trailing"), h=sides, w=sides),
+        # Whole tiles and a part of one, both ways.
+        layers(3, geometry="3x3", h=(9, 10, 11), w=(9, 10, 11), activation=clamped),
+        layers(3, geometry="3x3d2", padding=("same", "padded"), h=(5, 8), w=(9, 10, 13)),
     ]
 
 

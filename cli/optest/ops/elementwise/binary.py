@@ -218,6 +218,8 @@ _space = partial(
             16, broadcast=(*_USUAL_BROADCASTS, "plane_rhs", "column_rhs"), m=(4, 8, 9), n=CHANNELS
         ),
         Layers(6, broadcast=_USUAL_BROADCASTS, m=(17, 32), n=(1040, 1035)),
+        # Pixels of a few channels, whose operand a kernel spreads over several vectors.
+        Layers(6, broadcast=("row_rhs", "row_rhs", "row_lhs"), m=(35, 64), n=(2, 3, 3, 4)),
     ),
     repeats=8,
     usual=1_000,

@@ -24,7 +24,7 @@ from optest.ops.movement import later_spaces
 from optest.ops.movement.data import LATER_MOVABLE
 from optest.ops.rounding import arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import FEW, SHORT, Choices, Option, Sizes, Space
+from optest.ops.space import FEW, SHORT, Choices, Layers, Option, Sizes, Space
 
 MOVABLE = (*FLOATS, *ASYMMETRIC, "int32")
 
@@ -94,6 +94,8 @@ _PARTS = {
     "quad": (0,) * 4,
     "nine": (0, 1, 0) * 3,
 }
+_APPENDED = Choices({"token": (0, -20), "tokens": (0, -3)})
+_HEADS = forms(heads=("14nm", (2,)))
 
 
 def _infer_reshape(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -208,6 +210,8 @@ _CONCATENATION_SPACE = moving(
         "scales": SCALES,
     },
     paths=("form",),
+    # A few tokens join the cache of each head.
+    layers=(Layers(4, form=_HEADS, parts=_APPENDED, m=(32, 64), n=(5, 20)),),
     repeats=15,
     most=40_000,
 )
@@ -232,6 +236,8 @@ _TRANSPOSE_SPACE = moving(
         "scales": INPUT_SCALES,
     },
     paths=("perm",),
+    # Square, with a square left in the corner by any tiling.
+    layers=[Layers(3, perm=("perm10", "perm021", "perm0312"), m=n, n=n) for n in (19, 32, 38)],
 )
 _PAD_SPACE = moving(
     build=_pad_test,

@@ -7,12 +7,8 @@ from typing import Any, NamedTuple
 
 from optest.model.types import FLOATS
 from optest.ops.common.activation import ACTIVATIONS
-from optest.ops.common.data import (
-    Scales,
-)
-from optest.ops.common.image import (
-    image_shape,
-)
+from optest.ops.common.data import Scales
+from optest.ops.common.image import image_shape
 from optest.ops.common.layout import LAYOUT_CHOICES
 from optest.ops.common.window import (
     BATCHES,
@@ -20,6 +16,7 @@ from optest.ops.common.window import (
     PADDINGS,
     WIDTHS,
     Geometry,
+    edge_layers,
     geometries,
     image_layers,
     long_layers,
@@ -29,6 +26,7 @@ from optest.ops.products import sixteen_bits
 from optest.ops.products.weighted import (
     FILLS,
     LAYER_FILLS,
+    LOWEST,
     MIXTURES,
     PARAMETERS,
     PRODUCT_SCALES,
@@ -115,6 +113,11 @@ _DENSE_LAYERS = (
     _layers(6, geometry=_OTHER_GEOMETRIES[:5], b=1, h=2, w=(2, 4), c=8, k=(67, 72)),
     _layers(2, geometry="3x3", b=2, h=(9, 10), w=(8, 9), c=16, k=16),
     _layers(4, geometry=("1x1", "1x1", "3x3"), b=1, c=16, k=(8, 19), fill=PRUNED),
+    *edge_layers(c=(3, 8, 16), k=(8, 11), fill=LAYER_FILLS),
+    _layers(2, geometry="1x1", padding=words("trailing"), b=1, h=4, w=5, c=(8, 16), k=(8, 11)),
+    # Sparse kernels take planes.
+    _layers(2, geometry="1x1", layout="nchw", parameters="bias", c=16, k=(8, 19), fill=PRUNED),
+    _layers(3, geometry=("1x1", "3x3", "3x3s2"), b=1, h=4, w=4, c=(16, 32), k=8, fill=LOWEST),
 )
 _depthwise_layers = partial(_layers, w=(7, 8, 14), c=CHANNELS, depth_multiplier=(*["m1"] * 6, "m2"))
 _DEPTHWISE_LAYERS = (
@@ -126,8 +129,9 @@ _DEPTHWISE_LAYERS = (
     *rare_layers(c=(8, 16, 19), depth_multiplier="m1", fill=LAYER_FILLS),
     _depthwise_layers(2, geometry="3x3", padding="valid", b=1, h=28, w=28, c=32),
     *long_layers(c=(16, 19), depth_multiplier="m1", fill=LAYER_FILLS),
+    *edge_layers(c=(16, 16, 32, 19), depth_multiplier="m1", fill=LAYER_FILLS),
+    _depthwise_layers(2, geometry=("3x3", "5x5"), b=1, h=4, w=7, c=(16, 19), fill=LOWEST),
 )
-
 
 DENSE = _space(
     60_000,

@@ -24,6 +24,7 @@ from optest.ops.products.dot_product import (
 from optest.ops.products.weighted import (
     FILLS,
     LAYER_FILLS,
+    LOWEST,
     MIXTURES,
     PARAMETERS,
     PRODUCT_SCALES,
@@ -140,6 +141,9 @@ _FULLY_CONNECTED_SPACE = product_space(
         Layers(20, form="vector", n=CHANNELS, k=_DEPTHS, fill=LAYER_FILLS),
         Layers(4, form="vector", n=(272, 283), k=(1024, 1030), fill=LAYER_FILLS),
         Layers(4, form=("rows", "vector"), m=(1, 5), n=(8, 19), k=(32, 67), fill=PRUNED),
+        # The sums of the weights, which correct for a zero point, outgrow 16 bits in each lane.
+        Layers(3, form=("vector", "vector", "rows"), n=(4, 5), k=(4096, 8200), fill="positive"),
+        Layers(3, form=("rows", "vector"), m=(1, 4), n=(8, 19), k=(32, 64), fill=LOWEST),
     ),
     repeats=20,
 )
@@ -272,6 +276,7 @@ _BATCHES = Choices(
 )
 # The heads of several sequences, or windows of an image.
 _CROWDS = Choices({"crowd": ([67], [67]), "groups": ([3, 12], [3, 12]), "throng": ([260], [])})
+_HEADS = Choices({"two_dozen": ([2, 12], [2, 12])})
 # Heads that share their keys.
 _GROUPED = Choices({"one_key": ([2, 3], [2, 1]), "two_keys": ([2, 2, 2], [2, 2, 1])})
 
@@ -313,6 +318,7 @@ BATCH_MATMUL = Operator(
             Layers(12, batches=_CROWDS, m=(1, 4, 5), n=(4, 8, 9), k=(4, 8, 17), fill=LAYER_FILLS),
             Layers(6, batches=_GROUPED, m=(1, 4), n=(16, 19), k=(16, 32), fill=LAYER_FILLS),
             Layers(2, batches="single", m=(8, 9), n=(272, 259), k=(136, 131), fill=LAYER_FILLS),
+            Layers(2, batches=_HEADS, m=(16, 17), n=(16, 19), k=(8, 16), fill=LAYER_FILLS),
         ),
         repeats=24,
     ),

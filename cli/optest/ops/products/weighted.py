@@ -44,6 +44,8 @@ FILLS = Choices(
 # For layers. A NaN would hide much of the output, and a coarse grid hides rounded operands.
 LAYER_FILLS = ("uniform", "uniform", *(word for word in FILLS.values if "nan" not in word))
 PRUNED = words("pruned")
+# Signed weights reach −128 too, whose square overflows a sum of two products in 16 bits.
+LOWEST = words("lowest")
 PRODUCT_SCALES = scale_choices(
     zpmid=Scales(0.05, 120, 1, 117),
     zp0=Scales(0.0625, None, 1, 128),
@@ -113,7 +115,8 @@ def weighted_test(
     """The `inputs` and `outputs` of a test whose weights are called `name`."""
     (has_bias, constant, per_channel, weight_zero), channels = parameters, shape[channel_axis]
     depth = math.prod(shape) // channels
-    dtype, kind = MIXTURES[mixture].value, "uniform" if fill == "pruned" else fill
+    dtype = MIXTURES[mixture].value
+    kind = {"pruned": "uniform", "lowest": "extremes" if scales else "exact"}.get(fill, fill)
     x, weights, bias, outputs = operands(dtype, kind, scales, depth, sample_axes)
     if "hybrid" in mixture:
         weights = _as_bytes(weights["fill"]["low"], weights["fill"]["high"])
@@ -125,6 +128,8 @@ def weighted_test(
         weights["scale"] = channel_scales(weights["scale"], channels)
     if fill == "pruned":
         weights = _pruned(weights, [axis for axis in range(len(shape)) if axis != channel_axis])
+    if fill == "lowest" and dtype == "qasymm8_signed":
+        weights = weights | {"fill": {"kind": "choice", "values": [-128, 127]}}
     inputs = {
         "input": x | {"shape": list(x_shape)},
         name: weights | {"shape": list(shape), "constant": constant},

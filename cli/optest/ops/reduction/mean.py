@@ -102,6 +102,8 @@ REDUCTIONS = Space(
     layers=(
         Layers(8, form="nhwc", m=(*CHANNELS, 263), n=(49, 64, 196)),
         Layers(4, form="rows", m=(16, 19), n=(768, 1024, 1030)),
+        # A vector of results, each from more than any block or level of a cascade holds.
+        Layers(3, form=("columns", "middle", "nhwc"), m=(4, 5), n=(4400, 4489)),
     ),
     repeats=14,
     most=17_000,
