@@ -108,3 +108,4 @@ tests:
   - {name: elu_crossed, op: elu, cross: operator, tags: [crossed]}
   - {name: logical_not_crossed, op: logical_not, cross: operator, tags: [crossed]}
   - {name: cast_crossed, op: cast, cross: operator, tags: [crossed]}
+  - {name: dequantize_later_types, op: dequantize, cross: later_types, tags: [crossed]}

@@ -1,17 +1,28 @@
 """A change of type that keeps each stored number, whatever the scales and zero points."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
-from optest.model.types import ALL_FLOATS, ASYMMETRIC, FLOATS, INTEGER_RANGE, TYPES
+from optest.model.types import ALL_FLOATS, ASYMMETRIC, FLOATS, INTEGER_RANGE, PRECISION, TYPES
 from optest.ops import slabs
-from optest.ops.common.data import Fill, Scales, in_turn, quantisation, uniform
+from optest.ops.common.data import (
+    INFINITY,
+    NAN,
+    Fill,
+    Scales,
+    fill_choices,
+    on_grid,
+    quantisation,
+    uniform,
+)
+from optest.ops.elementwise.shared import interleaved, octaves, one_of, signed
 from optest.ops.rounding import arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator
-from optest.ops.space import Choices, Sizes, Space, words
+from optest.ops.space import Choices, Layers, Sizes, Space
 
 _TYPES = (*FLOATS, "bfloat16", *ASYMMETRIC, "int32", "int64", "bool")
 
@@ -38,17 +49,44 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     return {"output": Expected(value, np.where(is_defined, 0, np.inf), exact=True)}
 
 
+def _kinds(dtype: str, to: str, low: float, high: float) -> dict[str, Fill]:
+    """Numbers from `low` to `high`. A cast goes through the types between, and each has limits."""
+    is_real = dtype in ALL_FLOATS
+    powers = [2.0**bits for bits in (0, 7, 8, 11, 15, 16, 24, 31, 32, 40)]
+    steps = (-1, -0.5, 0, 0.5, 1) if is_real else (-1, 0, 1)
+    edges = [x for x in signed(*(x + step for x in powers for step in steps)) if low <= x <= high]
+    top = min(math.frexp(high)[1] - 1, 127)
+    kinds: dict[str, Fill] = {
+        "small": {"kind": "exact_sum", "low": max(low, -3), "high": min(high, 3)},
+        "bytes": uniform(max(low, -300), min(high, 300)),
+        "edges": one_of(edges),
+        "wide": uniform(max(low, -(2**52)), min(high, 2**52)),
+        # Only their upper bits are set.
+        "powers": one_of([x for x in (*signed(0, *powers), low, high) if low <= x <= high]),
+    }
+    if dtype in ("bool", *ASYMMETRIC):
+        return kinds
+    kinds["octaves"] = octaves(-2 if is_real else 0, top, signed=low < 0)
+    kinds["fine"] = kinds["edges"]
+    if is_real and to in ("bool", *ALL_FLOATS):
+        # Subnormal in either type.
+        kinds["fine"] = octaves(-26, -13) if "float16" in (dtype, to) else octaves(-149, -125)
+    if to in ALL_FLOATS and (whole := 2 ** PRECISION[to].bits) < high / 2:
+        # Every other one is a tie, which goes to the even neighbour.
+        kinds["bytes"] = on_grid(whole, 2 * whole, 1)
+    return kinds
+
+
 def _test(dtype: str, to: str, saturate: bool, n: int, fill: str) -> dict[str, Any]:
     """Only a cast that saturates gets values that do not fit. The quantisations must be ignored."""
     is_cut = to != "bool" and not (saturate and to != "int64")
     limits = [TYPES[name].limits for name in ((dtype, to) if is_cut else (dtype,))]
-    low, high = max(-(2**40), *(x[0] for x in limits)), min(2**40, *(x[1] for x in limits))
-    kinds: dict[str, Fill] = {
-        "small": {"kind": "exact_sum", "low": max(low, -3), "high": min(high, 3)},
-        "bytes": uniform(max(low, -300), min(high, 300)),
-        "wide": uniform(low, high),
-    }
-    x = {"dtype": dtype, "shape": [3, n], "fill": in_turn(fill, kinds, (-1,))}
+    kinds = _kinds(dtype, to, max(x[0] for x in limits), min(x[1] for x in limits))
+    if fill == "nan" and not (is_cut and to in INTEGER_RANGE):
+        kinds["small"] = one_of([NAN, INFINITY, -INFINITY])
+    shape = [len(kinds), n] if fill == "rows" else [n]
+    data = interleaved("small" if fill == "rows" else "mixed", kinds)
+    x = {"dtype": dtype, "shape": shape, "fill": data}
     return {
         "inputs": {"input": x | quantisation(dtype, Scales(0.5, 100))},
         "attrs": {"to": to, "saturate": saturate},
@@ -79,10 +117,12 @@ CAST = Operator(
         axes={
             "to": Choices({f"to_{dtype}": dtype for dtype in _TYPES}),
             "saturate": Choices({"fitting": False, "saturating": True}),
-            "n": Sizes((3, 7, 16, 34, 77, 263)),
-            "fill": words("small", "bytes", "wide"),
+            "n": Sizes((15, 29, 32, 77, 127, 1053)),
+            "fill": fill_choices("rows", "mixed"),
         },
-        repeats=10,
+        paths=("to",),
+        layers=(Layers(4, n=(1, 3, 4, 8), fill="mixed"), Layers(1, n=65821, fill="mixed")),
+        repeats=4,
     ),
     requantises=True,
     suite=2,

@@ -19,7 +19,7 @@ from optest.ops.common.data import (
 from optest.ops.elementwise.shared import POINTWISE_AXES, pointwise_tensor, stored_in, unfolded_size
 from optest.ops.rounding import arithmetic_for, exact_where_special
 from optest.ops.signature import Attrs, Expected, Input, Inputs, Operator
-from optest.ops.space import Choices, Option, Space
+from optest.ops.space import Choices, Layers, Option, Sizes, Space, words
 
 
 def _infer_quantize(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -86,6 +86,14 @@ def _dequantize_test(
     return {"inputs": {"input": x}, "outputs": {"output": {"dtype": to}}}
 
 
+def _later_dequantize_test(
+    dtype: str, to: str, shape: str, m: int, n: int, fill: str, scale: float, zero: int | None
+) -> dict[str, Any]:
+    x = pointwise_tensor(dtype, shaped(shape, m=m, n=n), fill, None)
+    x |= {"scale": scale, "zero_point": zero or 0}
+    return {"inputs": {"input": x}, "outputs": {"output": {"dtype": to}}}
+
+
 _TO_BYTES = Choices({f"to_{dtype}": dtype for dtype in ASYMMETRIC})
 _TO_FLOATS = Choices({"to_float32": "float32", "to_float16": Option("float16", 1, QUANTISED)})
 _CHANNEL_AXES = Choices(
@@ -95,6 +103,26 @@ _CHANNEL_AXES = Choices(
     }
 )
 _ANY_SCALES = Choices({word: option.value for word, option in SCALES.options.items()})
+_LATER_TYPES = ("qsymm8", "qsymm16", "qasymm16")
+_ZEROS = {"zp0": 0, "zpmid": 32768, "zpodd": 30001, "zphigh": 65535}
+_LATER_SPACE = Space(
+    build=_later_dequantize_test,
+    dtypes=_LATER_TYPES,
+    axes={
+        "to": Choices({f"to_{dtype}": dtype for dtype in FLOATS}),
+        "shape": POINTWISE_AXES["shape"],
+        "m": Sizes((1, 2, 5)),
+        "n": Sizes((1, 3, 4, 8, 12, 15, 16, 24, 29, 64, 77, 127, 512, 541, 2079)),
+        "fill": words("uniform", "ends", "small", "wide"),
+        # Float16 holds neither the finest of these nor most 16-bit codes.
+        "scale": Choices({"usual": 0.013, "q15": 2**-15, "fine": 1.1e-6, "one": 1, "coarse": 1.9}),
+        "zero": Choices({word: Option(x, dtypes=("qasymm16",)) for word, x in _ZEROS.items()}),
+    },
+    paths=("to",),
+    layers=(Layers(10, m=5, n=(61, 64, 263)), Layers(1, m=7, n=9403)),
+    repeats=16,
+    most=5_000,
+)
 
 QUANTIZE = Operator(
     name="quantize",
@@ -121,7 +149,8 @@ DEQUANTIZE = Operator(
     summary="(q − zero_point) · scale",
     inputs=(Input("input", "Any rank. The output is float32, or float16 if `outputs` says so."),),
     dtypes=(*QUANTISED, "float16"),
-    later_dtypes=("qsymm8", "qsymm16", "qasymm16"),
+    later_dtypes=_LATER_TYPES,
+    later_space=_LATER_SPACE,
     infer=_infer_dequantize,
     reference=_dequantize,
     space=Space(

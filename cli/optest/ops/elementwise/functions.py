@@ -3,25 +3,24 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from optest.model.case import TensorInfo
 from optest.model.types import ASYMMETRIC, FLOATS, Array
-from optest.ops.common.data import in_turn, requantised, uniform
-from optest.ops.elementwise.shared import LEAN_AXES, LEAN_SCALES, exp_error
-from optest.ops.elementwise.unary import (
-    SATURATED,
-    erfc,
-    pointwise_reference,
-    pointwise_test,
-    positive_test,
-    unary,
+from optest.ops.elementwise.function_space import (
+    Kinds,
+    angles,
+    any_reals,
+    exponents,
+    function_space,
+    positives,
+    roundable,
 )
+from optest.ops.elementwise.shared import exp_error
+from optest.ops.elementwise.unary import SATURATED, erfc, pointwise_reference, unary
 from optest.ops.rounding import Arithmetic, exact_where_special
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Space
 
 _Formula = Callable[[Array, Attrs, Arithmetic], Expected]
 
@@ -98,55 +97,20 @@ def _infer(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
     return {"output": inputs["input"].like()}
 
 
-_usual_test = partial(pointwise_test, requantised)
-
-
-def _exp_test(dtype: str, fill: str, **point: Any) -> dict[str, Any]:
-    """Up to both ends of the type's range, and past them."""
-    test = _usual_test(dtype, fill=fill, **point)
-    reach = 10 if dtype == "float16" else 87
-    kinds = {
-        "uniform": uniform(-8, 8),
-        "ends": {"kind": "tail_values", "values": [0, 1, 200, -200, reach], "low": -1, "high": 1},
-        "wide": uniform(-reach, reach),
-    }
-    if fill != "nan":
-        test["inputs"]["input"]["fill"] = in_turn(fill, kinds, (-1,))
-    return test
-
-
-def _rounding_test(dtype: str, fill: str, **point: Any) -> dict[str, Any]:
-    """Halves and their neighbours, whole numbers, and values too large for an int32."""
-    test = _usual_test(dtype, fill=fill, **point)
-    large = [2047, -1023.5, 6e4] if dtype == "float16" else [2**23 + 1, 0.5 - 2**23, 3e9, -3e9]
-    kinds = {
-        "uniform": {"kind": "exact_sum", "low": -8, "high": 8, "step": 0.25},
-        "ends": {"kind": "tail_values", "values": [2.5, -0.5, *large], "low": -9, "high": 9},
-        "wide": {"kind": "rounding_boundaries", "step": 1, "low": -4, "high": 4},
-    }
-    if fill != "nan":
-        test["inputs"]["input"]["fill"] = in_turn(fill, kinds, (-1,))
-    return test
-
-
 def _function(
     name: str,
     summary: str,
     formula: _Formula,
     dtypes: tuple[str, ...] = FLOATS,
-    build: Callable[..., dict[str, Any]] = _usual_test,
+    reals: Kinds = any_reals,
     alphas: dict[str, float] | None = None,
     aliases: tuple[str, ...] = (),
 ) -> Operator:
     """The first of `alphas` is the default."""
     is_quantised = ASYMMETRIC[0] in dtypes
-    axes = LEAN_AXES | {"scales": LEAN_SCALES}
     attrs = {}
     if alphas:
-        axes["alpha"] = Choices(alphas)
         attrs["alpha"] = Attr("float", next(iter(alphas.values())), "Finite.")
-    if dtypes == ("bool",):
-        axes["fill"] = Choices({"uniform": "uniform"})
     return unary(
         name=name,
         summary=summary,
@@ -155,7 +119,7 @@ def _function(
         dtypes=dtypes,
         infer=_infer,
         reference=partial(pointwise_reference, formula),
-        space=Space(build=build, dtypes=dtypes, axes=axes, repeats=8),
+        space=function_space(dtypes, reals, alphas or {}),
         requantises=is_quantised,
         aliases=aliases,
         suite=2,
@@ -163,7 +127,7 @@ def _function(
 
 
 _REAL = (*FLOATS, *ASYMMETRIC)
-_rounding = partial(_function, build=_rounding_test)
+_rounding = partial(_function, reals=roundable)
 
 ABS = _function("abs", "|x|; int32 overflow is unspecified", _exactly(np.abs), (*_REAL, "int32"))
 NEG = _function(
@@ -172,10 +136,10 @@ NEG = _function(
 FLOOR = _rounding("floor", "the largest whole number that is not above x", _exactly(np.floor))
 CEIL = _rounding("ceil", "the smallest whole number that is not below x", _exactly(np.ceil))
 ROUND = _rounding("round", "the nearest whole number, ties to even", _exactly(np.rint))
-EXP = _function("exp", "e to the power x", _exp, build=_exp_test)
-LOG = _function("log", "the natural logarithm; NaN below zero", _log, build=positive_test)
-SIN = _function("sin", "sin(x)", _wave(np.sin))
-COS = _function("cos", "cos(x)", _wave(np.cos))
+EXP = _function("exp", "e to the power x", _exp, reals=exponents)
+LOG = _function("log", "the natural logarithm; NaN below zero", _log, reals=positives)
+SIN = _function("sin", "sin(x)", _wave(np.sin), reals=angles)
+COS = _function("cos", "cos(x)", _wave(np.cos), reals=angles)
 ERF = _function("erf", "erf(x)", _erf)
 HARD_SWISH = _function(
     "hard_swish", "x · min(max(x + 3, 0), 6) / 6", _hard_swish, _REAL, aliases=("hardswish",)
@@ -185,7 +149,14 @@ LEAKY_RELU = _function(
     "x where it is not negative, otherwise alpha · x",
     _leaky_relu,
     _REAL,
-    alphas={"alpha0p01": 0.01, "alpha0p2": 0.2, "steep": 1.5, "mirrored": -0.5},
+    alphas={
+        "alpha0p01": 0.01,
+        "alpha0p2": 0.2,
+        "steep": 1.5,
+        "mirrored": -0.5,
+        "alpha0": 0.0,
+        "alpha0p125": 0.125,
+    },
     aliases=("leakyrelu",),
 )
 ELU = _function(
@@ -193,7 +164,7 @@ ELU = _function(
     "x where it is not negative, otherwise alpha · (exp(x) − 1)",
     _elu,
     _REAL,
-    alphas={"alpha1": 1.0, "alpha1p7": 1.7},
+    alphas={"alpha1": 1.0, "alpha1p7": 1.7, "alpha0p1": 0.1, "mirrored": -0.5},
 )
 LOGICAL_NOT = _function(
     "logical_not", "not x", _exactly(np.logical_not), ("bool",), aliases=("not",)

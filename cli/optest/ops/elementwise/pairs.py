@@ -9,27 +9,15 @@ import numpy as np
 
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
-from optest.model.types import ASYMMETRIC, FLOATS, TYPES, Array
+from optest.model.types import ASYMMETRIC, FLOATS, Array
 from optest.ops import slabs
-from optest.ops.common.data import Fill, Scales, on_grid, requantised, uniform
-from optest.ops.elementwise.binary import (
-    BROADCASTS,
-    MULTIPLIER_ERROR,
-    binary_test,
-    infer_broadcast,
-    sum_error,
-)
+from optest.ops.elementwise import pair_space
+from optest.ops.elementwise.binary import MULTIPLIER_ERROR, infer_broadcast, sum_error
 from optest.ops.elementwise.functions import exponential
-from optest.ops.elementwise.shared import (
-    LEAN_FILLS,
-    LEAN_SCALES,
-    flush_reach,
-    passed_on,
-    stored_in,
-)
+from optest.ops.elementwise.shared import flush_reach, passed_on, stored_in
 from optest.ops.rounding import arithmetic_for, exact_where_special, finite_part
 from optest.ops.signature import Attrs, Expected, Input, Inputs, Operator
-from optest.ops.space import Choices, Option, Sizes, Space, words
+from optest.ops.space import Space
 
 _Function = Callable[[Array, Array], Array]
 
@@ -89,75 +77,14 @@ def _truth(function: _Function, case: Case, contract: Contract) -> dict[str, Exp
     return {"output": Expected(value, np.where(undecided, np.inf, 0.0), exact=True)}
 
 
-def _test(dtype: str, **point: Any) -> dict[str, Any]:
-    test = binary_test(dtype, operand="any", **point)
-    if dtype == "bool":
-        for x in test["inputs"].values():
-            x["fill"] = {"kind": "uniform"}
-    return test
-
-
-def _squared_difference_test(dtype: str, scales: Scales | None, **point: Any) -> dict[str, Any]:
-    test = _test(dtype, scales=scales, **point)
-    if scales:
-        test["outputs"] = requantised(dtype, scales, scales.scale**2 * 200)
-    return test
-
-
-def _power_test(dtype: str, fill: str, **point: Any) -> dict[str, Any]:
-    test = _test(dtype, fill="nan" if fill == "nan" else "uniform", **point)
-    fills: dict[str, tuple[Fill, Fill]] = {
-        "uniform": (uniform(0.05, 6), uniform(-3, 3)),
-        "wide": ({"kind": "wide_range", "signed": False}, uniform(-1.9, 1.9)),
-        "whole": (uniform(-4, 4), on_grid(-3, 5, 1)),
-        "shortcuts": (on_grid(0, 4, 0.5), {"kind": "choice", "values": [0, 0.5, 1, 2, 3, -0.5]}),
-    }
-    if fill in fills:
-        test["inputs"]["lhs"]["fill"], test["inputs"]["rhs"]["fill"] = fills[fill]
-    return test
-
-
-def _comparison_test(dtype: str, fill: str, scales: Scales | None, **point: Any) -> dict[str, Any]:
-    """Random operands are seldom equal, so most data has few values, or neighbouring ones."""
-    test = _test(dtype, fill=fill if fill in ("wide", "nan") else "uniform", scales=scales, **point)
-    # A narrower type would make these equal.
-    far = {"float32": 2**23, "float16": 2**10, "int32": 2**30, "int64": 2**50}.get(dtype, 0)
-    for x in test["inputs"].values():
-        if dtype != "bool" and fill in ("few", "neighbours"):
-            middle = x.get("zero_point", far if fill == "neighbours" else 0)
-            lowest, highest = TYPES[dtype].limits
-            x["fill"] = on_grid(max(middle - 2, lowest), min(middle + 2, highest), 1)
-    return test | {"outputs": {}}
-
-
-_BROADCASTS = Choices(
-    {
-        word: BROADCASTS.options[word]
-        for word in ("same", "scalar_rhs", "scalar_lhs", "row_rhs", "column_lhs", "mixed_rhs")
-    }
-)
-_AXES: dict[str, Choices | Sizes] = {
-    "broadcast": _BROADCASTS,
-    "m": Sizes((1, 2, 5)),
-    "n": Sizes((1, 3, 8, 15, 16, 34, 77, 1035)),
-    "scales": LEAN_SCALES,
-}
 _NUMBERS = (*FLOATS, *ASYMMETRIC, "int32")
-_POWER_FILLS = words("uniform", "wide", "whole", "shortcuts", "nan")
-_COMPARED_FILLS = Choices(
-    {"few": "few"}
-    | {"neighbours": Option("neighbours", dtypes=(*FLOATS, "int32", "int64"))}
-    | {"wide": Option("wide", dtypes=(*_NUMBERS, "int64")), "nan": Option("nan", dtypes=FLOATS)}
-)
 
 
 def _pair(
     name: str,
     summary: str,
     reference: Callable[[Case, Contract], dict[str, Expected]],
-    dtypes: tuple[str, ...] = _NUMBERS,
-    build: Callable[..., dict[str, Any]] = _test,
-    fills: Choices = LEAN_FILLS,
+    space: Space,
     **fields: Any,
 ) -> Operator:
     inputs = (
@@ -168,10 +95,10 @@ def _pair(
         name=name,
         summary=summary,
         inputs=inputs,
-        dtypes=dtypes,
+        dtypes=tuple(space.dtypes),
         cuts=slabs.pointwise,
         reference=reference,
-        space=Space(build=build, dtypes=dtypes, axes=_AXES | {"fill": fills}, repeats=8),
+        space=space,
         suite=2,
         **fields,
     )
@@ -180,24 +107,28 @@ def _pair(
 _arithmetic = partial(_pair, infer=infer_broadcast, in_place="lhs", requantises=True)
 
 MAXIMUM = _arithmetic(
-    "maximum", "the larger of lhs and rhs; NaN if either is", partial(_extreme, np.maximum)
+    "maximum",
+    "the larger of lhs and rhs; NaN if either is",
+    partial(_extreme, np.maximum),
+    pair_space.extremes(_NUMBERS),
 )
 MINIMUM = _arithmetic(
-    "minimum", "the smaller of lhs and rhs; NaN if either is", partial(_extreme, np.minimum)
+    "minimum",
+    "the smaller of lhs and rhs; NaN if either is",
+    partial(_extreme, np.minimum),
+    pair_space.extremes(_NUMBERS),
 )
 SQUARED_DIFFERENCE = _arithmetic(
     "squared_difference",
     "(lhs − rhs)²; int32 overflow is unspecified",
     _squared_difference,
-    build=_squared_difference_test,
+    pair_space.squared_differences(_NUMBERS),
 )
 POW = _arithmetic(
     "pow",
     "lhs to the power rhs, as in C",
     _power,
-    FLOATS,
-    _power_test,
-    _POWER_FILLS,
+    pair_space.POWERS,
     requantises=False,
 )
 
@@ -213,9 +144,7 @@ def _comparison(
         name,
         f"{summary}, as a bool",
         partial(_truth, function),
-        dtypes,
-        _comparison_test,
-        _COMPARED_FILLS,
+        pair_space.comparisons(dtypes),
         infer=_infer_truth,
         aliases=aliases,
     )

@@ -8,11 +8,18 @@ from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.ops import slabs
 from optest.ops.common.axes import broadcast_shape, shaped
-from optest.ops.common.data import Scales, quantisation, requantised
-from optest.ops.elementwise.shared import LEAN_SCALES, passed_on
+from optest.ops.elementwise.pair_space import (
+    OUTPUT_SCALES,
+    PAIR_LENGTHS,
+    TWO_SCALES,
+    OutputScale,
+    TwoScales,
+    output_of,
+)
+from optest.ops.elementwise.shared import TRUTHS, interleaved, major, passed_on
 from optest.ops.movement.rearrange import MOVABLE, movable
 from optest.ops.signature import Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Option, Sizes, Space
+from optest.ops.space import Choices, Layers, Option, Sizes, Space, words
 
 
 def _infer(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -30,19 +37,51 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
 
 
 def _test(
-    dtype: str, shapes: tuple[str, str, str], m: int, n: int, special: bool, scales: Scales | None
+    dtype: str,
+    shapes: tuple[str, str, str],
+    m: int,
+    n: int,
+    truths: str,
+    special: bool,
+    scales: TwoScales | None,
+    output: OutputScale | None,
 ) -> dict[str, Any]:
     """Special values show a kernel that multiplies by the condition."""
-    condition, *sources = (shaped(letters, m=m, n=n) for letters in shapes)
-    on_true, on_false = (movable(dtype, shape, scales) for shape in sources)
+    condition = movable("bool", shaped(shapes[0], m=m, n=n), None)
+    if "n" in shapes[0]:
+        condition["fill"] = interleaved(truths, TRUTHS)
+    on_true, on_false = (
+        movable(dtype, shaped(letters, m=m, n=n), own)
+        for letters, own in zip(shapes[1:], scales or (None, None), strict=True)
+    )
     if special:
         on_true["fill"] = on_false["fill"] = {"kind": "special_values"}
-    if outputs := requantised(dtype, scales):
-        on_false |= quantisation(dtype, Scales(0.07, 90))
-    inputs = {"condition": movable("bool", condition, None), "on_true": on_true}
-    return {"inputs": inputs | {"on_false": on_false}, "outputs": outputs}
+    inputs = {"condition": condition, "on_true": on_true, "on_false": on_false}
+    return {"inputs": inputs, "outputs": output_of(dtype, scales, output)}
 
 
+_SHAPES = Choices(
+    {
+        "same": ("mn", "mn", "mn"),
+        "rows": ("m1", "mn", "mn"),
+        "switch": ("", "mn", "mn"),
+        "mask": ("1n", "mn", ""),
+        "scalar_true": ("mn", "", "mn"),
+        "scalar_false": ("mn", "mn", "1"),
+        "outer": Option(("21n", "m1", "1mn"), 2),
+    }
+)
+_RARE_SHAPES = Choices(
+    {
+        "scalars": ("mn", "", ""),
+        "heads": ("21mn", "23mn", ""),
+        "columns": ("n", "mn", "mn"),
+        "row_true": ("mn", "n", "mn"),
+        "row_false": ("mn", "mn", "1n"),
+        "column_false": ("mn", "mn", "m1"),
+        "planes": ("1m11", "2mhw", "2mhw"),
+    }
+)
 _TYPES = (*MOVABLE, "int64", "bool")
 
 SELECT = Operator(
@@ -61,21 +100,21 @@ SELECT = Operator(
         build=_test,
         dtypes=_TYPES,
         axes={
-            "shapes": Choices(
-                {
-                    "same": ("mn", "mn", "mn"),
-                    "rows": ("m1", "mn", "mn"),
-                    "switch": ("", "mn", "mn"),
-                    "mask": ("1n", "mn", ""),
-                    "outer": Option(("21n", "m1", "1mn"), 2),
-                }
-            ),
-            "m": Sizes((1, 2, 5)),
-            "n": Sizes((1, 3, 8, 15, 16, 34, 77, 1035)),
-            "special": Choices({"uniform": False, "special": True}),
-            "scales": LEAN_SCALES,
+            "shapes": major(_SHAPES, "same", "rows", "mask"),
+            "m": Sizes((1, 2, 5, 9)),
+            "n": PAIR_LENGTHS,
+            "truths": words("uniform", "nearly_all", "runs"),
+            "special": Choices({"plain": False, "special": True}),
+            "scales": TWO_SCALES,
+            "output": OUTPUT_SCALES,
         },
-        repeats=8,
+        paths=("shapes",),
+        layers=(
+            Layers(8, shapes=_RARE_SHAPES, m=(4, 5), n=(20, 32, 61)),
+            Layers(1, shapes="same", m=7, n=9403),
+        ),
+        repeats=6,
+        most=3_000,
     ),
     lead="on_true",
     requantises=True,

@@ -1,7 +1,8 @@
 """What the bounds of element-by-element operators share."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import product
 from typing import Any
@@ -15,14 +16,12 @@ from optest.ops.common.activation import activated
 from optest.ops.common.data import (
     INFINITY,
     NAN,
-    SCALES,
     Fill,
     Scales,
     fill_choices,
     in_turn,
     quantisation,
     requantised,
-    scale_choices,
     uniform,
 )
 from optest.ops.rounding import Arithmetic, arithmetic_for
@@ -155,15 +154,36 @@ POINTWISE_AXES: dict[str, Choices | Sizes] = {
     "n": Sizes(LONG),
     "fill": POINTWISE_FILLS,
 }
-# For simple operators, of which there are too many for all of those: each kind of vector tail.
-LEAN_LENGTHS = Sizes((1, 3, 4, 7, 8, 15, 16, 34, 64, 77, 263, 2079))
-LEAN_FILLS = fill_choices("uniform", "ends", "wide")
-LEAN_SCALES = scale_choices(
-    **{word: SCALES.options[word].value for word in ("alike", "zp0", "finer", "coarser")}
-)
-LEAN_AXES: dict[str, Choices | Sizes] = {
-    "shape": Choices({"rows": "mn", "planes": "1mhw"}),
-    "m": Sizes((1, 2, 5)),
-    "n": LEAN_LENGTHS,
-    "fill": LEAN_FILLS,
+
+TRUTHS: dict[str, Fill] = {
+    "uniform": {"kind": "uniform"},
+    "nearly_all": {"kind": "outlier", "value": 0, "at": "random", "low": 1, "high": 1},
+    "nearly_none": {"kind": "outlier", "value": 1, "at": "random", "low": 0, "high": 0},
+    "runs": {"kind": "blocks", "length": 20, "spread": 0},
+    "none": {"kind": "constant", "value": 0},
 }
+
+
+def signed(*magnitudes: float) -> list[float]:
+    return [sign * x for x in magnitudes for sign in (1.0, -1.0)]
+
+
+def one_of(values: Sequence[float]) -> Fill:
+    return {"kind": "choice", "values": list(values)}
+
+
+def octaves(low: int, high: int, *, signed: bool = True) -> Fill:
+    return {"kind": "wide_range", "min_exponent": low, "max_exponent": high, "signed": signed}
+
+
+def interleaved(first: str, kinds: Mapping[str, Fill]) -> Fill:
+    """Rows take the kinds in turn. If `mixed`, elements do, so each lane and tail has them all."""
+    if first == "mixed":
+        return in_turn(next(iter(kinds)), kinds, ())
+    return in_turn(first, kinds, (-1,))
+
+
+def major(axis: Choices, *words: str) -> Choices:
+    """For an axis of paths, of which only these are walked in full."""
+    options = axis.options.items()
+    return Choices({word: replace(x, weight=int(word in words)) for word, x in options})

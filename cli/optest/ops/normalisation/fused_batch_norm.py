@@ -20,7 +20,7 @@ from optest.ops.normalisation.normalise import (
 )
 from optest.ops.rounding import arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Sizes, Space
+from optest.ops.space import CHANNELS, Choices, Layers, Sizes, Space
 
 
 def _other_axes(layout: str, rank: int) -> tuple[int, ...]:
@@ -50,9 +50,11 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     return {"output": Expected(value, np.where(stats.variance + epsilon == 0, np.inf, bound))}
 
 
-def _test(dtype: str, b: int, c: int, n: int, fill: str, **attrs: Any) -> dict[str, Any]:
-    shape = with_channels(attrs["layout"], "hw", b, c, n)
-    x = normalised_tensor(dtype, shape, _other_axes(attrs["layout"], 4), fill)
+def _test(
+    dtype: str, spatial: str, b: int, c: int, n: int, fill: str, **attrs: Any
+) -> dict[str, Any]:
+    shape = with_channels(attrs["layout"], spatial, b, c, n)
+    x = normalised_tensor(dtype, shape, _other_axes(attrs["layout"], len(shape)), fill)
     inputs = {"input": x, "gamma": parameter([c], -3, 3), "beta": parameter([c], -3, 3)}
     return {"inputs": inputs, "attrs": attrs}
 
@@ -74,12 +76,21 @@ FUSED_BATCH_NORM = Operator(
         dtypes=FLOATS,
         axes={
             "layout": LAYOUT_CHOICES,
-            "b": Sizes((1, 2, 5)),
-            "c": Sizes((1, 3, 8, 19)),
-            "n": Sizes((2, 7, 16, 49, 283)),
-            "epsilon": EPSILONS,
+            "spatial": Choices({"2d": "hw", "1d": "n", "3d": "h1w"}),
+            "b": Sizes((1, 2, 5, 16)),
+            "c": Sizes((1, 3, 4, 8, 16, 19, 32, 64, 71, 263), special=(3,)),
+            "n": Sizes((1, 2, 7, 8, 16, 29, 49, 64, 127, 283, 1024, 4103)),
+            "epsilon": Choices({**EPSILONS.values, "eps1em3": 1e-3}),
             "fill": NORMALISED_FILLS,
         },
+        paths=("layout",),
+        layers=(
+            Layers(10, b=(2, 4), c=CHANNELS, n=(49, 64, 196, 256)),
+            Layers(2, b=3, c=(2, 4), n=23_409, fill=("blocks", "tail")),
+            Layers(4, spatial=Choices({"0d": ""}), b=(8, 67, 300), c=(4, 19, 64)),
+        ),
+        repeats=20,
+        most=12_000,
     ),
     suite=2,
 )

@@ -8,20 +8,18 @@ import numpy as np
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import ALL_FLOATS, Array
-from optest.ops.common.data import parameter
+from optest.ops.common.data import SPREAD_KINDS, fill_choices, parameter, sliced_tensor, spread_data
 from optest.ops.common.layout import LAYOUT, LAYOUT_CHOICES, channel_axis, spatial_axes
 from optest.ops.normalisation.normalise import (
     AFFINES,
     EPSILONS,
-    NORMALISED_FILLS,
     moments,
     normalised,
-    normalised_tensor,
     with_channels,
 )
 from optest.ops.rounding import arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Sizes, Space
+from optest.ops.space import Choices, Layers, Sizes, Space
 
 
 def _infer(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -73,11 +71,13 @@ def _test(
     """g groups of c channels, each with n elements in a sample."""
     shape = with_channels(attrs["layout"], spatial, b, g * c, n)
     axes = spatial_axes(attrs["layout"], len(shape))
-    if fill in ("far", "tiny"):
+    length = math.prod(shape[1:]) // g
+    if fill in SPREAD_KINDS:
         # These tell only if all of a group's channels have them.
         axes = tuple(range(1, len(shape)))
+    x = sliced_tensor(dtype, shape, axes, fill, more=spread_data(dtype, length))
     parameters = {name: parameter([g * c], -3, 3) for name in affine}
-    inputs = {"input": normalised_tensor(dtype, shape, axes, fill)} | parameters
+    inputs = {"input": x} | parameters
     return {"inputs": inputs, "attrs": attrs | {"groups": g}}
 
 
@@ -102,16 +102,28 @@ GROUP_NORM = Operator(
         dtypes=ALL_FLOATS,
         axes={
             "layout": LAYOUT_CHOICES,
-            "spatial": Choices({"2d": "hw", "1d": "n"}),
-            "b": Sizes((1, 3)),
-            "g": Sizes((1, 2, 3, 32)),
-            "c": Sizes((1, 2, 4, 10, 16, 67)),
-            "n": Sizes((1, 3, 16, 49, 64, 130, 1030)),
+            "spatial": Choices({"2d": "hw", "1d": "n", "3d": "h1w"}),
+            "b": Sizes((1, 2, 3)),
+            "g": Sizes((1, 2, 3, 5, 8, 32, 67)),
+            "c": Sizes((1, 2, 3, 4, 8, 10, 16, 20, 32, 67, 263)),
+            "n": Sizes((1, 3, 4, 8, 15, 16, 49, 64, 130, 256, 541, 1024, 4103)),
             "affine": AFFINES,
             "epsilon": EPSILONS,
-            "fill": NORMALISED_FILLS,
+            "fill": fill_choices("uniform", "blocks", "tail", "masked", *SPREAD_KINDS),
         },
         paths=("layout",),
+        layers=(
+            Layers(
+                8, b=(1, 2), g=(8, 32), c=(2, 4, 8, 10, 16, 40), n=(16, 49, 64), affine="affine"
+            ),
+            # Cancellation shows in groups of up to a few thousand, and in some groups only.
+            Layers(10, g=(4, 8), c=(4, 8, 10, 16), n=(64, 130, 256), fill="far"),
+            Layers(3, b=2, g=(2, 3), c=(4, 10), n=(1024, 1030), fill=("blocks", "tail", "large")),
+            Layers(1, g=2, c=16, n=4103, fill="blocks"),
+            Layers(2, spatial=Choices({"0d": ""}), b=(2, 5), g=(3, 8), c=(4, 19, 64)),
+        ),
+        repeats=24,
+        most=12_000,
     ),
     in_place="input",
     aliases=("group_normalization", "groupnormalization", "groupnorm"),

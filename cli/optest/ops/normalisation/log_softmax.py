@@ -9,12 +9,19 @@ from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import ASYMMETRIC, INTEGER_RANGE
 from optest.ops.common.axes import ALONG_AN_AXIS
-from optest.ops.common.data import INPUT_SCALES, fill_choices
-from optest.ops.elementwise.shared import LEAN_LENGTHS, exp_error, stored_in
+from optest.ops.common.data import (
+    INPUT_SCALES,
+    KINDS,
+    Scales,
+    fill_choices,
+    requantised,
+    scale_choices,
+)
+from optest.ops.elementwise.shared import exp_error, major, stored_in
 from optest.ops.normalisation.softmax import SOFTMAX, softmax_test
 from optest.ops.rounding import arithmetic_for, exact_where_special
 from optest.ops.signature import Attrs, Expected, Input, Inputs
-from optest.ops.space import Choices, Sizes, Space
+from optest.ops.space import Choices, Layers, Sizes, Space
 
 
 def _infer(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:
@@ -52,9 +59,16 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     return {"output": stored_in(case.outputs["output"], Expected(value, bound))}
 
 
-def _test(**point: Any) -> dict[str, Any]:
-    return softmax_test(**point) | {"outputs": {}}
+def _test(dtype: str, scales: Scales | None, **point: Any) -> dict[str, Any]:
+    outputs = requantised(dtype, scales, 2**-4) if scales and scales.ratio else {}
+    return softmax_test(dtype, scales=scales, **point) | {"outputs": outputs}
 
+
+_SCALES = scale_choices(
+    **{word: option.value for word, option in INPUT_SCALES.options.items()},
+    finer=Scales(0.009, 133, 0.6, 255),
+    coarser=Scales(0.4, 100, 5, 230),
+)
 
 LOG_SOFTMAX = replace(
     SOFTMAX,
@@ -71,13 +85,22 @@ LOG_SOFTMAX = replace(
         build=_test,
         dtypes=SOFTMAX.dtypes,
         axes={
-            "form": ALONG_AN_AXIS,
-            "m": Sizes((1, 3, 9)),
-            "n": LEAN_LENGTHS,
-            "beta": Choices({"beta1": 1.0, "beta2p7": 2.7}),
-            "fill": fill_choices("uniform", "negative", "high", "peaks", for_floats=("infinite",)),
-            "scales": INPUT_SCALES,
+            "form": major(ALONG_AN_AXIS, "rows", "columns", "nchw"),
+            "m": Sizes((1, 3, 4, 9, 16, 35)),
+            "n": Sizes((1, 2, 3, 4, 8, 10, 16, 24, 29, 64, 77, 127, 256, 541, 1000, 2079, 4103)),
+            "beta": Choices({"beta1": 1.0, "beta0p125": 0.125, "beta2p7": 2.7}),
+            "fill": fill_choices(*KINDS[:6], "peaks", for_floats=("infinite",)),
+            "scales": _SCALES,
         },
+        paths=("form",),
+        layers=(
+            Layers(4, form="rows", m=9, n=(1024, 1053, 2079), fill=("uniform", "blocks")),
+            Layers(3, form=("columns", "middle"), m=(19, 64, 71), n=(21, 64, 263)),
+            Layers(2, form=("rows", "columns"), m=(263, 1030), n=(2, 4, 10)),
+            # A vocabulary, whose sum passes 16 bits.
+            Layers(2, form="rows", m=2, n=(32000, 70001), fill=("negative", "high")),
+        ),
+        most=9_000,
     ),
     draw=None,
     aliases=("logsoftmax",),

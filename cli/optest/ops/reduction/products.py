@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,15 @@ from optest.model.case import Case
 from optest.model.contract import Contract
 from optest.model.types import FLOATS, Array
 from optest.ops import slabs
-from optest.ops.common.axes import Form, checked_axes, forms, shaped
+from optest.ops.common.axes import Form, checked_axes, shaped
 from optest.ops.common.data import Fill, fill_choices, in_turn
-from optest.ops.elementwise.shared import stored_in
-from optest.ops.reduction.mean import MEAN
+from optest.ops.elementwise.shared import major, stored_in
+from optest.ops.reduction.mean import MEAN, REDUCTIONS
+from optest.ops.reduction.places import placed, swept
 from optest.ops.reduction.reduce import infer_reduction
 from optest.ops.rounding import arithmetic_for, exact_where_special, finite_part
 from optest.ops.signature import Expected, Input, Operator
-from optest.ops.space import Choices, Sizes, Space, words
+from optest.ops.space import Choices, Layers, Sizes, Space, words
 
 
 def _product(case: Case, contract: Contract) -> dict[str, Expected]:
@@ -54,31 +55,43 @@ def _logical(function: Callable[..., Any], case: Case, contract: Contract) -> di
     return {"output": Expected(np.reshape(value, case.outputs["output"].shape) * 1.0, exact=True)}
 
 
-def _factors(dtype: str, n: int) -> dict[str, Fill]:
+class _Data(NamedTuple):
+    kinds: dict[str, Fill]
+    # The element that decides a slice's result, and the range of the others.
+    mark: tuple[float, float, float]
+
+
+def _factors(dtype: str, n: int) -> _Data:
     """Each matters to the product, which stays in range however long it is."""
     spread = min(4 / n, 0.5) if dtype in FLOATS else 0
     near_one = {"low": 1 - spread, "high": 1 + spread}
-    return {
+    # A product that no float holds, or one that leaves the range of float16 on the way.
+    wide = [2**-9, 2**-8, 300, -700] if dtype in FLOATS else [4099, -8191, 61]
+    mark = -3, 1 - spread, 1 + spread
+    kinds = {
         "tail": {"kind": "tail_values", "values": [-3, 2, 5], **near_one},
         "signs": {"kind": "choice", "values": [1 + spread, spread - 1]},
-        "one": {"kind": "outlier", "value": -7, "at": "random", **near_one},
+        "wide": {"kind": "tail_values", "values": wide, **near_one},
+        "several": {"kind": "special_values", "values": [-2, 3], "every": n // 8 + 1, **near_one},
         "zero": {"kind": "outlier", "value": 0, "at": "random", **near_one},
     }
+    return _Data(kinds | placed(*mark, n), mark)
 
 
-def _truths(usual: int, dtype: str, n: int) -> dict[str, Fill]:
+def _truths(usual: int, dtype: str, n: int) -> _Data:
     """One element of a slice decides the result, or none does."""
-    one = {"kind": "outlier", "value": 1 - usual, "low": usual, "high": usual}
-    return {
-        "last": one | {"at": "last"},
-        "none": {"kind": "constant", "value": usual},
-        "anywhere": one | {"at": "random"},
-        "uniform": {"kind": "uniform"},
-    }
+    mark, kinds = (1 - usual, usual, usual), {}
+    for place, fill in placed(*mark, n).items():
+        kinds[place] = fill
+        # A result that leaks into the next slice shows there.
+        kinds["none" if place == "last" else f"none_{place}"] = {"kind": "constant", "value": usual}
+    # A count of these wraps to 0 in a narrow lane.
+    kinds["every"] = {"kind": "constant", "value": 1 - usual}
+    return _Data(kinds, mark)
 
 
 def _test(
-    kinds: Callable[[str, int], dict[str, Fill]],
+    data: Callable[[str, int], _Data],
     dtype: str,
     form: Form,
     keep_dims: bool,
@@ -88,26 +101,42 @@ def _test(
 ) -> dict[str, Any]:
     shape = shaped(form.letters, m=m, n=n)
     length = math.prod(shape[axis] for axis in checked_axes(form.axes, len(shape)))
-    fills = kinds(dtype, length)
-    patchwork = in_turn(fill, fills, form.axes)
+    kinds, mark = data(dtype, length)
+    values = swept(*mark, form.axes) if fill == "sweep" else in_turn(fill, kinds, form.axes)
     if fill == "nan":
-        patchwork["fills"] = [patchwork["fills"][0] | {"low": 1, "high": 1}, fills["tail"]]
-    x = {"dtype": dtype, "shape": shape, "fill": patchwork}
+        values["fills"] = [values["fills"][0] | {"low": 1, "high": 1}, kinds["tail"]]
+    x = {"dtype": dtype, "shape": shape, "fill": values}
     return {"inputs": {"input": x}, "attrs": {"axes": list(form.axes), "keep_dims": keep_dims}}
 
 
-_AXES: dict[str, Choices | Sizes] = {
-    "form": forms(
-        rows=("mn", (-1,)),
-        columns=("nm", (0,)),
-        nhwc=("1hwm", (1, 2)),
-        around=("hmw", (0, 2, -1)),
-        all=("hmw", (0, 1, 2)),
-    ),
-    "keep_dims": Choices({"kept": True, "dropped": False}),
-    "m": Sizes((1, 4, 19)),
-    "n": Sizes((1, 3, 8, 15, 34, 64, 77, 263)),
-}
+def _space(
+    data: Callable[[str, int], _Data], dtypes: tuple[str, ...], fills: Choices, *forms: str
+) -> Space:
+    """`forms` are the paths that are walked in full."""
+    every_form, sweep = REDUCTIONS.axes["form"], Choices({"sweep": "sweep"})
+    assert isinstance(every_form, Choices)
+    count = 6 // len(dtypes)
+    return Space(
+        build=partial(_test, data),
+        dtypes=dtypes,
+        axes={
+            "form": major(every_form, *forms),
+            "keep_dims": REDUCTIONS.axes["keep_dims"],
+            "m": Sizes((1, 3, 4, 16, 19, 71)),
+            "n": Sizes((1, 2, 3, 8, 15, 16, 29, 48, 64, 77, 127, 256, 541, 1024, 4103)),
+            "fill": fills,
+        },
+        paths=("form",),
+        layers=(
+            Layers(count, form="rows", m=128, n=(31, 61, 96, 112, 127), fill=sweep),
+            Layers(count, form=("columns", "nhwc", "middle"), m=(64, 93), n=(15, 49), fill=sweep),
+            Layers(count, form=("rows", "columns", "nhwc"), m=(16, 35), n=(256, 512, 541)),
+            Layers(count, form=("columns", "middle"), m=(263, 1053), n=(4, 7, 18)),
+            Layers(count, form=("rows", "all"), m=(1, 2), n=(65536, 70001)),
+        ),
+        most=9_000,
+    )
+
 
 _reduction = partial(
     Operator,
@@ -120,11 +149,9 @@ _reduction = partial(
 
 
 def _logical_space(usual: int) -> Space:
-    return Space(
-        build=partial(_test, partial(_truths, usual)),
-        dtypes=("bool",),
-        axes=_AXES | {"fill": words("last", "none", "anywhere")},
-    )
+    fills = words("last", "none", "leftover", "anywhere", "first", "after_blocks", "every")
+    forms = ("rows", "columns", "middle", "nhwc", "nchw", "around", "all")
+    return _space(partial(_truths, usual), ("bool",), fills, *forms)
 
 
 REDUCE_PROD = _reduction(
@@ -132,10 +159,11 @@ REDUCE_PROD = _reduction(
     summary="Πx over the given axes; int32 overflow is unspecified",
     dtypes=(*FLOATS, "int32"),
     reference=_product,
-    space=Space(
-        build=partial(_test, _factors),
-        dtypes=(*FLOATS, "int32"),
-        axes=_AXES | {"fill": fill_choices("tail", "signs", "one")},
+    space=_space(
+        _factors,
+        (*FLOATS, "int32"),
+        fill_choices("tail", "signs", "wide", "several", "leftover"),
+        *("rows", "columns", "nhwc", "all"),
     ),
     aliases=("reduceprod",),
 )

@@ -6,20 +6,18 @@ given twice. NaN has no place in the order, so a slice with one may give any dis
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from optest.model.case import Case, TensorInfo
 from optest.model.contract import Contract
 from optest.model.types import Array
-from optest.ops.common.axes import ALONG_AN_AXIS, Form, checked_axis, reduced_shape, shaped
-from optest.ops.common.data import INPUT_SCALES, Fill, Scales, fill_choices, sliced_tensor
-from optest.ops.elementwise.shared import INTEGERS, LEAN_LENGTHS
+from optest.ops.common.axes import checked_axis, reduced_shape
+from optest.ops.elementwise.shared import INTEGERS
 from optest.ops.movement.rearrange import MOVABLE
+from optest.ops.reduction.ranking_space import TOP_K_SPACE, arg_space
 from optest.ops.rounding import arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
-from optest.ops.space import Choices, Sizes, Space
 
 
 def _keys(case: Case, contract: Contract, sign: int) -> Array:
@@ -94,44 +92,6 @@ def _top_k(
     }
 
 
-def _tensor(
-    dtype: str, form: Form, m: int, n: int, fill: str, scales: Scales | None
-) -> dict[str, Any]:
-    """The extremes tie, or lie at either end, or are all on one side of zero."""
-    ends = [100, 0] if dtype == "qasymm8" else [100, -100]
-    middle = {"low": 1, "high": 8}
-    more: dict[str, Fill] = {
-        "ties": {"kind": "choice", "values": [1, 2, 3]},
-        "tail": {"kind": "tail_values", "values": ends, **middle},
-        "last": {"kind": "tail_values", "values": ends[::-1], **middle},
-    }
-    return sliced_tensor(dtype, shaped(form.letters, m=m, n=n), form.axes, fill, scales, more)
-
-
-def _arg_test(form: Form, output: tuple[str, bool], **point: Any) -> dict[str, Any]:
-    return {
-        "inputs": {"input": _tensor(form=form, **point)},
-        "attrs": {"axis": form.axes[0], "keep_dims": output[1]},
-        "outputs": {"output": {"dtype": output[0]}},
-    }
-
-
-def _top_k_test(shape: str, share: float, n: int, **point: Any) -> dict[str, Any]:
-    x = _tensor(form=Form(shape, (-1,)), n=n, **point)
-    return {"inputs": {"input": x}, "attrs": {"k": min(int(share * n) or 1, n)}}
-
-
-_AXES: dict[str, Choices | Sizes] = {
-    "m": Sizes((1, 3, 19)),
-    "n": LEAN_LENGTHS,
-    "fill": fill_choices("uniform", "negative", "ties", "tail"),
-    "scales": INPUT_SCALES,
-}
-_INDEX_OUTPUTS = Choices(
-    {"dropped": ("int32", False), "kept": ("int32", True), "to_int64": ("int64", False)}
-)
-
-
 def _extreme(name: str, adjective: str, sign: int) -> Operator:
     return Operator(
         name=name,
@@ -145,11 +105,7 @@ def _extreme(name: str, adjective: str, sign: int) -> Operator:
         infer=_infer_arg,
         reference=partial(_arg, sign),
         nearest_answer=partial(_arg, sign),
-        space=Space(
-            build=_arg_test,
-            dtypes=MOVABLE,
-            axes={"form": ALONG_AN_AXIS, "output": _INDEX_OUTPUTS} | _AXES,
-        ),
+        space=arg_space(sign),
         output_dtypes=INTEGERS,
         aliases=(name.replace("arg", "arg_"),),
         suite=2,
@@ -170,15 +126,7 @@ TOP_K = Operator(
     infer=_infer_top_k,
     reference=_top_k,
     nearest_answer=_top_k,
-    space=Space(
-        build=_top_k_test,
-        dtypes=MOVABLE,
-        axes={
-            "shape": Choices({"rows": "mn", "image": "1m1n"}),
-            "share": Choices({"best": 0, "tenth": 0.1, "half": 0.5, "all": 1}),
-        }
-        | _AXES,
-    ),
+    space=TOP_K_SPACE,
     aliases=("topk", "topk_v2"),
     suite=2,
 )
