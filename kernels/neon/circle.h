@@ -21,7 +21,8 @@ typedef struct {
 
 /* With angle = n * pi + x and |x| <= pi / 2, both change sign if n is odd. */
 INLINE circle_point cos_and_sin(float32x4_t angle) {
-    const float32x4_t rounder = vdupq_n_f32(0x1.8p23f);
+    /* With the angle's sign, 2^23 keeps n's lowest bit up to n = 2^23; 1.5 * 2^23 only to half. */
+    const float32x4_t rounder = vbslq_f32(vdupq_n_u32(0x80000000), angle, vdupq_n_f32(0x1p23f));
     const float32x4_t shifted = vfmaq_f32(rounder, angle, vdupq_n_f32((float)(1 / PI)));
     const float32x4_t n = vsubq_f32(shifted, rounder);
     float32x4_t x = vfmsq_f32(angle, n, vdupq_n_f32((float)PI));

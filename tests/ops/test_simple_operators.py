@@ -13,6 +13,7 @@ from optest.files.validation import Invalid
 from optest.judge.verdict import judge, judge_typed
 from optest.model.contract import STRICT, Contract
 from optest.ops.evaluate import expect, reference, round_to
+from optest.ops.reduction.places import placed
 from optest.spec.loader import load_tests
 from optest.spec.plan import plan_of
 
@@ -49,7 +50,7 @@ def log_softmax(x, beta, axis):
 
 def power(a, b):
     is_plain = (a > 0) & np.isfinite(a) & np.isfinite(b)
-    return np.where(is_plain, np.exp(b * np.log(a)), np.power(a, b))
+    return np.where(is_plain, np.exp(b * np.log(a)), np.float_power(a, b))
 
 
 def product(x, axes, keep_dims):
@@ -114,6 +115,20 @@ def test_float16_arithmetic_fails_in_float32(op):
 def test_fault_is_caught(name):
     cases = cases_by_type(name.split()[0])["float32"]
     assert not all(verdict(x, computed_in(F, FAULTY[name], x)).passed for x in cases)
+
+
+@pytest.mark.parametrize("shape", [[], [2]])
+def test_a_power_of_one_half_is_as_in_c_whatever_its_shape(shape):
+    half = {"shape": shape, "fill": {"kind": "constant", "value": 0.5}}
+    case = case_of("pow", {"lhs": {"dtype": "f32", "data": [-math.inf, 4]}, "rhs": half})
+    assert reference(case)["output"].tolist() == [math.inf, 2]
+
+
+@pytest.mark.parametrize("length", [1, 2, 16, 61, 127, 4103])
+def test_each_place_has_exactly_one_mark(length):
+    for place, fill in placed(9, 1, 8, length).items():
+        x = {"dtype": "int32", "shape": [length], "fill": fill}
+        assert (case_of("argmax", {"input": x}).inputs["input"].data == 9).sum() == 1, place
 
 
 def test_a_true_that_is_not_1_fails():

@@ -26,7 +26,7 @@ from optest.ops.elementwise.shared import (
     one_of,
     signed,
 )
-from optest.ops.space import Choices, Layers, Option, Sizes, Space
+from optest.ops.space import Choices, Layers, Option, Sizes, Space, words
 
 Tensor = dict[str, Any]
 
@@ -187,8 +187,8 @@ _FILLS = Choices(
     | {word: Option(word, dtypes=_NUMBERS) for word in ("neighbours", "extremes")}
 )
 _USUAL = ("same", "scalar_rhs", "scalar_lhs", "row_rhs")
-_CROSSED = (*_USUAL, "column_lhs", "column_rhs")
-_RARE = Choices({word: x for word, x in BROADCASTS.options.items() if word not in _CROSSED})
+_RARE = Choices({word: x for word, x in BROADCASTS.options.items() if word not in _USUAL})
+_COLUMNS = Choices({word: _RARE.options[word] for word in ("column_lhs", "column_rhs")})
 # 29 and 127 leave something over for each narrower loop.
 PAIR_LENGTHS = Sizes((1, 8, 15, 16, 29, 64, 77, 127, 1053))
 
@@ -200,15 +200,16 @@ def _space(
     fill: Choices = _FILLS,
     **axes: Choices,
 ) -> Space:
-    crossed = Choices({word: BROADCASTS.options[word] for word in _CROSSED})
+    usual = major(Choices({word: BROADCASTS.options[word] for word in _USUAL}), *_USUAL)
     return Space(
         build=build,
         dtypes=dtypes,
-        axes={"broadcast": major(crossed, *_USUAL), "m": Sizes((1, 2, 5)), "n": PAIR_LENGTHS}
+        axes={"broadcast": usual, "m": Sizes((1, 2, 5)), "n": PAIR_LENGTHS}
         | {"scales": TWO_SCALES, **axes, "fill": fill},
         paths=("broadcast",),
         layers=(
-            Layers(7 if len(dtypes) > 1 else 20, broadcast=_RARE, m=(3, 4), n=(3, 20, 32, 61)),
+            Layers(4 if len(dtypes) > 1 else 20, broadcast=_RARE, m=(3, 4), n=(3, 20, 32, 61)),
+            Layers(3, broadcast=_COLUMNS, m=(4, 9), n=(32, 61)),
             Layers(1, broadcast="same", m=7, n=9403),
             *layers,
         ),
@@ -239,7 +240,5 @@ POWERS = _space(
         for word in _SHORTCUTS
     ),
     Layers(1, broadcast="scalar_lhs", m=3, n=61, fill=Choices({"base2": "base2"})),
-    fill=Choices(
-        {x: x for x in ("uniform", "wide", "steep", "whole", "parity", "shortcuts", "nan")}
-    ),
+    fill=words("uniform", "wide", "steep", "whole", "parity", "shortcuts", "nan"),
 )

@@ -51,10 +51,13 @@ def _power(case: Case, contract: Contract) -> dict[str, Expected]:
     """±exp(b · log |a|), with the special cases of C's pow."""
     lhs, rhs = case.inputs.values()
     a, b, arithmetic = lhs.real(), rhs.real(), arithmetic_for(lhs.dtype, contract)
+    # np.power takes a root for a scalar ½, which makes NaN of −∞.
+    value = np.asarray(np.float_power(a, b))
     relative = arithmetic.power_error(finite_part(np.log(np.abs(a))), finite_part(b))
     # Beyond that the result is 0 or ∞, or the base is within a few ULP of 1.
-    result = exponential(np.asarray(np.power(a, b)), np.minimum(relative, 0.5), arithmetic)
-    return {"output": result._replace(bound=result.bound + flush_reach(np.power, arithmetic, a, b))}
+    result = exponential(value, np.minimum(relative, 0.5), arithmetic)
+    flushed = flush_reach(np.float_power, arithmetic, a, b)
+    return {"output": result._replace(bound=result.bound + flushed)}
 
 
 def _infer_truth(inputs: Inputs, attrs: Attrs) -> dict[str, TensorInfo]:

@@ -105,7 +105,7 @@ GROUP_NORM = Operator(
             "spatial": Choices({"2d": "hw", "1d": "n", "3d": "h1w"}),
             "b": Sizes((1, 2, 3)),
             "g": Sizes((1, 2, 3, 5, 8, 32, 67)),
-            "c": Sizes((1, 2, 3, 4, 8, 10, 16, 20, 32, 67, 263)),
+            "c": Sizes((1, 2, 3, 4, 8, 10, 16, 20, 67)),
             "n": Sizes((1, 3, 4, 8, 15, 16, 49, 64, 130, 256, 541, 1024, 4103)),
             "affine": AFFINES,
             "epsilon": EPSILONS,

@@ -145,7 +145,7 @@ TOP_K_SPACE = Space(
         "shape": Choices({"rows": "mn", "image": "1m1n"}),
         "k": major(_COUNTS, "k5", "k40"),
         "m": Sizes((1, 3, 6, 18)),
-        "n": _LENGTHS,
+        "n": Sizes((1, 3, 8, 16, 29, 64, 127, 256, 541, 1000, 2079)),
         "fill": fill_choices(*_CROWDED, "leftover", "negative", "uniform", "masked"),
         "scales": INPUT_SCALES,
     },
