@@ -69,6 +69,15 @@ tests:
     matrix: {type: [{name: qsymm8, zero: 0}, {name: qsymm16, zero: 0}, {name: qasymm16, zero: 30000}]}
     inputs: {input: {dtype: $type.name, shape: [3, 35], scale: 0.013, zero_point: $type.zero, fill: uniform}}
 
+  # A count or an offset in 16 bits wraps. One type stands for all, as these are slow to emulate.
+  - name: function_beyond_16_bits
+    op: $f.name
+    matrix:
+      f:
+        - {name: exp, dtype: float32}
+        - {name: hard_swish, dtype: float16}
+    inputs: {input: {dtype: $f.dtype, shape: [7, 9403], fill: uniform}}
+
   # Invalid cases
 
   - name: function_bad_output

@@ -61,6 +61,14 @@ tests:
       on_false: {dtype: float32, data: [-1, -2, -3]}
     outputs: {output: {data: [1, -2, 3]}}
 
+  # A count or an offset in 16 bits wraps. One type stands for all, as these are slow to emulate.
+  - name: pair_beyond_16_bits
+    op: $op
+    matrix: {op: [maximum, less]}
+    inputs:
+      lhs: {dtype: float32, shape: [7, 9403], fill: uniform}
+      rhs: {shape: [7, 9403], fill: uniform}
+
   # Invalid cases
 
   - name: pair_bad_shapes

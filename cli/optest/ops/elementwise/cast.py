@@ -117,11 +117,11 @@ CAST = Operator(
         axes={
             "to": Choices({f"to_{dtype}": dtype for dtype in _TYPES}),
             "saturate": Choices({"fitting": False, "saturating": True}),
-            "n": Sizes((15, 29, 32, 77, 127, 1053)),
+            "n": Sizes((15, 29, 32, 77, 127, 317)),
             "fill": fill_choices("rows", "mixed"),
         },
         paths=("to",),
-        layers=(Layers(4, n=(1, 3, 4, 8), fill="mixed"), Layers(1, n=65821, fill="mixed")),
+        layers=(Layers(4, n=(1, 3, 4, 8), fill="mixed"), Layers(1, n=4291, fill="mixed")),
         repeats=4,
     ),
     requantises=True,

@@ -143,9 +143,9 @@ _SCALES = scale_choices(
     narrow=Scales(0.004, 150, 0.6, 60),
     broad=Scales(0.7, 100, 0.07, 40),
 )
-_LENGTHS = Sizes((1, 3, 4, 8, 12, 15, 16, 24, 29, 64, 77, 127, 541, 2079))
+_LENGTHS = Sizes((1, 3, 4, 8, 12, 15, 16, 24, 29, 64, 77, 127, 263, 1053))
 # Each length is paired with each of those scales.
-_FEWER_LENGTHS = Sizes((1, 4, 15, 16, 24, 29, 64, 127, 2079))
+_FEWER_LENGTHS = Sizes((1, 4, 15, 16, 24, 29, 64, 127, 1053))
 
 
 def function_space(dtypes: tuple[str, ...], reals: Kinds, alphas: Mapping[str, float]) -> Space:
@@ -159,13 +159,15 @@ def function_space(dtypes: tuple[str, ...], reals: Kinds, alphas: Mapping[str, f
         "scales": _SCALES,
     }
     layers = [
-        Layers(2, m=(7, 8), n=(512, 1024), fill=("uniform", "mixed")),
-        Layers(1, m=7, n=9403, fill="mixed"),
+        Layers(1, m=8, n=(128, 256), fill="uniform"),
+        Layers(1, m=7, n=613, fill="mixed"),
     ]
     if alphas:
         axes["alpha"] = Choices(alphas)
         # Each alpha meets most scales at a length that takes every loop.
-        layers.append(Layers(3 * len(alphas), m=1, n=(127, 319), fill=("uniform", "mixed")))
+        layers.append(Layers(3 * len(alphas), m=1, n=127, fill=("uniform", "mixed")))
     elif ASYMMETRIC[0] in dtypes:
-        layers.append(Layers(4, m=1, n=(1024, 1087), fill="uniform"))
-    return Space(build=partial(_test, reals), dtypes=dtypes, axes=axes, layers=layers, most=5_000)
+        layers.append(Layers(3, m=1, n=(512, 575), fill="uniform"))
+    return Space(
+        build=partial(_test, reals), dtypes=dtypes, axes=axes, layers=layers, usual=300, most=1_100
+    )

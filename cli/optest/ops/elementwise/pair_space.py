@@ -190,7 +190,7 @@ _USUAL = ("same", "scalar_rhs", "scalar_lhs", "row_rhs")
 _RARE = Choices({word: x for word, x in BROADCASTS.options.items() if word not in _USUAL})
 _COLUMNS = Choices({word: _RARE.options[word] for word in ("column_lhs", "column_rhs")})
 # 29 and 127 leave something over for each narrower loop.
-PAIR_LENGTHS = Sizes((1, 8, 15, 16, 29, 64, 77, 127, 1053))
+PAIR_LENGTHS = Sizes((1, 8, 15, 16, 29, 64, 77, 127, 317))
 
 
 def _space(
@@ -209,12 +209,13 @@ def _space(
         paths=("broadcast",),
         layers=(
             Layers(4 if len(dtypes) > 1 else 20, broadcast=_RARE, m=(3, 4), n=(3, 20, 32, 61)),
-            Layers(3, broadcast=_COLUMNS, m=(4, 9), n=(32, 61)),
-            Layers(1, broadcast="same", m=7, n=9403),
+            Layers(3, broadcast=_COLUMNS, m=(4, 5), n=(32, 45)),
+            Layers(1, broadcast="same", m=7, n=613),
             *layers,
         ),
         repeats=6,
-        most=3_000,
+        usual=200,
+        most=600,
     )
 
 

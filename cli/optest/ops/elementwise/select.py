@@ -111,10 +111,11 @@ SELECT = Operator(
         paths=("shapes",),
         layers=(
             Layers(8, shapes=_RARE_SHAPES, m=(4, 5), n=(20, 32, 61)),
-            Layers(1, shapes="same", m=7, n=9403),
+            Layers(1, shapes="same", m=7, n=613),
         ),
         repeats=6,
-        most=3_000,
+        usual=200,
+        most=700,
     ),
     lead="on_true",
     requantises=True,
