@@ -105,7 +105,7 @@ def _integers(dtype: str, zero: int) -> dict[str, Fill]:
     if dtype == "bool":
         return TRUTHS
     low, high = INTEGER_RANGE[dtype]
-    edges = [low, low + 1, zero, high - 1, high]
+    edges: list[float] = [low, low + 1, zero, high - 1, high]
     if dtype == "int32":
         edges = signed(0, 1, 2**15, 2**16, 2**24 + 1, high)
     return {

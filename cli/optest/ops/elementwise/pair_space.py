@@ -204,8 +204,14 @@ def _space(
     return Space(
         build=build,
         dtypes=dtypes,
-        axes={"broadcast": usual, "m": Sizes((1, 2, 5)), "n": PAIR_LENGTHS}
-        | {"scales": TWO_SCALES, **axes, "fill": fill},
+        axes={
+            "broadcast": usual,
+            "m": Sizes((1, 2, 5)),
+            "n": PAIR_LENGTHS,
+            "scales": TWO_SCALES,
+            **axes,
+            "fill": fill,
+        },
         paths=("broadcast",),
         layers=(
             Layers(4 if len(dtypes) > 1 else 20, broadcast=_RARE, m=(3, 4), n=(3, 20, 32, 61)),

@@ -68,7 +68,7 @@ def _factors(dtype: str, n: int) -> _Data:
     # A product that no float holds, or one that leaves the range of float16 on the way.
     wide = [2**-9, 2**-8, 300, -700] if dtype in FLOATS else [4099, -8191, 61]
     mark = -3, 1 - spread, 1 + spread
-    kinds = {
+    kinds: dict[str, Fill] = {
         "tail": {"kind": "tail_values", "values": [-3, 2, 5], **near_one},
         "signs": {"kind": "choice", "values": [1 + spread, spread - 1]},
         "wide": {"kind": "tail_values", "values": wide, **near_one},
