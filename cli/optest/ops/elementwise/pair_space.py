@@ -69,8 +69,9 @@ def output_of(dtype: str, scales: TwoScales | None, output: OutputScale | None) 
 def _codes(fill: str, x: Tensor, other: Tensor) -> Fill:
     """Codes whose real values are near some of the other operand's."""
     low, high = INTEGER_RANGE[x["dtype"]]
+    extremes = [low, high, x["zero_point"], low + 1, high - 1, (low + high) // 2]
     if fill == "extremes":
-        return one_of([low, low + 1, x["zero_point"], (low + high) // 2, high - 1, high])
+        return one_of(extremes)
     if fill == "wide":
         return uniform(low, high)
     real = 0.0
@@ -81,7 +82,9 @@ def _codes(fill: str, x: Tensor, other: Tensor) -> Fill:
         real = max(bottom, top, key=abs)
     middle = x["zero_point"] + round(real / x["scale"])
     reach = 2 * round(max(other["scale"] / x["scale"], 1))
-    return uniform(max(middle - reach, low), min(middle + reach, high))
+    near = {"low": max(middle - reach, low), "high": min(middle + reach, high)}
+    # A path meets each quantisation about once, so that case needs far codes too.
+    return {"kind": "special_values", "values": extremes, "every": 5, **near}
 
 
 def _reals(fill: str, dtype: str) -> Fill:
@@ -225,16 +228,24 @@ def _space(
     )
 
 
+def _alike(**output: str) -> Layers:
+    """Where nothing needs rescaling, a kernel may stay in 8 bits."""
+    broadcasts = ("same", "scalar_rhs", "row_rhs")
+    return Layers(3, broadcast=broadcasts, n=127, scales="alike", fill="wide", **output)
+
+
 def comparisons(dtypes: tuple[str, ...]) -> Space:
     return _space(_comparison_test, dtypes)
 
 
 def extremes(dtypes: tuple[str, ...]) -> Space:
-    return _space(_extreme_test, dtypes, output=OUTPUT_SCALES)
+    plain = _alike(output="as_first")
+    return _space(_extreme_test, dtypes, plain, output=OUTPUT_SCALES)
 
 
 def squared_differences(dtypes: tuple[str, ...]) -> Space:
-    return _space(_squared_difference_test, dtypes, steps=_quantised(whole=400, clipped=91))
+    plain = _alike(steps="whole")
+    return _space(_squared_difference_test, dtypes, plain, steps=_quantised(whole=400, clipped=91))
 
 
 POWERS = _space(
