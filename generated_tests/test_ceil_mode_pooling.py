@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 4 tests, with fingerprint e8a1f42d7812.
+# From 7 tests, with fingerprint b1a8296fc6af.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 11 tests, with fingerprint 0da060862dd3.
+# From 12 tests, with fingerprint a2f83d0eab5a.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 26 tests, with fingerprint 9f21b847dd0b.
+# From 28 tests, with fingerprint c0f66677e7c3.
 import pytest
 
 

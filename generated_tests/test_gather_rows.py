@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 4 tests, with fingerprint 95de08dfa3e6.
+# From 5 tests, with fingerprint f5e61077a9a6.
 import pytest
 
 

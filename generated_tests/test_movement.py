@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 56 tests, with fingerprint df5ed71571c6.
+# From 76 tests, with fingerprint 47704f5f9526.
 import pytest
 
 

@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 10 tests, with fingerprint e26c50dc4345.
+# From 15 tests, with fingerprint d3baea77a7d3.
 import pytest
 
 

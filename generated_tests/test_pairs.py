@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 23 tests, with fingerprint 49ec6dd326c4.
+# From 24 tests, with fingerprint c7cf36e9b1f2.
 import pytest
 
 

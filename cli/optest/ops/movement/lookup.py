@@ -114,6 +114,8 @@ _GATHER_SPACE = _looking_up(
     layers=(
         Layers(3, form="rows", k=35, m=(64, 67), n=(2048, 2079)),
         Layers(2, form="rows", k=67, m=(2, 4), n=70001),
+        # Single elements from a table that fits the registers of one or two lookup instructions.
+        Layers(8, form="columns", rank="vector", k=(16, 35), m=(1, 2), n=(16, 33, 64, 100, 256)),
     ),
     repeats=15,
 )

@@ -154,6 +154,7 @@ _LAYERS = (
     _layers(2, b=1, h=(1, 2), w=(35, 67), c=4, k=4),
     _layers(1, geometry=_OVERLAPPING, b=1, h=(17, 19), w=(16, 17), c=4, k=(2, 4)),
     _layers(1, b=1, c=8, k=8, fill=PRUNED),
+    _layers(1, geometry="3x3s2", b=1, h=(35, 40), w=32, c=2, k=2),
 )
 
 SPACE = Space(

@@ -55,6 +55,8 @@ class CellCases(NamedTuple):
     usual: Mapping[str, Any]
     # The choices of further layers.
     rare: Sequence[Mapping[str, Any]] = ()
+    # Those with the most optional inputs, any of which a wide cell might apply once for each block.
+    fullest: Sequence[Mapping[str, Any]] = ()
 
 
 def weights(*shape: int, gain: float = 1.5) -> dict[str, Any]:
@@ -165,6 +167,7 @@ LSTM_CASES = CellCases(
         _TEXTBOOK | {"clips": "free", "m": (4, 5)},
         {"has_norm": "norm", "signal": _FAINT, "has_peephole": "blind"},
     ),
+    fullest=({"has_peephole": "peephole", "projection": "projected_biased", "clips": "cellclip"},),
 )
 
 
@@ -249,6 +252,7 @@ def space_of(cell: CellCases, directions: Sequence[str], *, is_sequence: bool) -
         layers(4, k=(136, 272, 523, 1040), n=(8, 16, 19)),
         layers(4, n=(64, 67, 80), k=(16, 64)),
         layers(1, n=(131, 136), m=(1, 4)),
+        *(layers(1, n=131, m=1, k=8, **values) for values in cell.fullest),
     ]
     # The input's products are made for a chunk of steps at a time.
     long = partial(layers, m=(1, 2, 4), n=(4, 8, 16, 19))

@@ -182,6 +182,7 @@ _space = partial(
         _layers(4, heads=("two", "batched"), t=(35, 67), p=(16, 32, 64)),
         _layers(2, heads=("single", "two"), t=(263, 1030), p=(4, 8)),
         _layers(2, heads="two", t=(1, 3), p=(128, 256, 260)),
+        _layers(3, heads=Choices({"single_batched": (3, 1)}), t=(1, 2, 5), p=(8, 16, 20)),
     ),
     repeats=20,
     usual=700,
