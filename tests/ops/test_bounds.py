@@ -144,3 +144,11 @@ def test_an_infinite_mean_is_open_only_if_the_rest_overflows(finite, nan_passes)
     case = case_of("mean", {"input": source}, attrs={"axes": [0]})
     assert verdict(case, np.array(np.inf, F)).passed
     assert verdict(case, np.array(np.nan, F)).passed == nan_passes
+
+
+def test_the_grid_is_the_lowest_bit_of_any_value():
+    random = np.random.default_rng(0)
+    for _ in range(300):
+        exponents = random.integers(-300, 300) + random.integers(0, random.choice([9, 40, 200]), 4)
+        odd = 2 * random.integers(-(2**20), 2**20, 4) + 1
+        assert grid_of(np.append(np.ldexp(odd * 1.0, exponents), 0)) == 2.0 ** exponents.min()

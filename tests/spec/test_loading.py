@@ -8,6 +8,8 @@ import pytest
 
 from optest.engine.selection import Query, select
 from optest.model.errors import InputError
+from optest.model.types import PRECISION, STORAGE
+from optest.spec.loader import load_tests
 
 MEAN = """\
 op: mean
@@ -33,6 +35,42 @@ def described(plan):
     case = plan.case()
     inputs = {name: (t.dtype, t.shape, t.data.tobytes()) for name, t in case.inputs.items()}
     return case.id, case.op, inputs, case.outputs, case.attrs
+
+
+def test_a_case_is_the_same_alone_as_after_its_neighbour(tmp_path):
+    (path := tmp_path / "spec.yaml").write_text("""
+        tests:
+          - name: t
+            op: $row.op
+            matrix:
+              row: [{name: a, op: mean, n: $N}, {name: b, op: reduce_sum, n: 2}]
+              keep: [true, false]
+              level: [0.0, -0.0]
+              n: [3, 4]
+              repeat: [1, 2]
+            inputs:
+              input: {dtype: float32, shape: [$row.n], fill: {kind: outlier, value: $level}}
+            attrs: {axes: [0], keep_dims: $keep}
+        """)
+    together = [described(plan) for plan in select(Query((path,)))]
+    alone = [described(load_tests([path])[0].plan(index)) for index in range(32)]
+    assert together == alone
+    assert len({inputs["input"] for _, _, inputs, _, _ in together}) == 32
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
+def test_a_typed_value_is_outside_its_type_from_where_it_rounds_to_infinity(load, dtype):
+    largest = PRECISION[dtype].largest
+    below = float(np.nextafter(np.array(largest, STORAGE[dtype]), np.array(0, STORAGE[dtype])))
+    halfway = largest + (largest - below) / 2
+
+    def spec(value):
+        tensor = f"{{dtype: {dtype}, data: [{value:.17e}]}}"
+        return f"tests: [{{name: t, op: transpose, inputs: {{input: {tensor}}}}}]"
+
+    assert load(spec((largest + halfway) / 2))[0].case().inputs["input"].real() == [largest]
+    with pytest.raises(InputError, match=f"outside {dtype}"):
+        load(spec(-halfway))
 
 
 def test_ids_are_made_from_values_in_written_order(load):

@@ -53,6 +53,7 @@ class Examiner:
     ) -> None:
         self.backend, self.timeout, self._strict = backend, timeout, strict
         self.worker = backend.program.worker()
+        self._contracts = backend.definition.manifest.all_contracts
         # Each processor has a process of its own.
         self._histories: dict[str | None, History] = defaultdict(History)
         self._lost: set[str | None] = set()
@@ -112,8 +113,10 @@ class Examiner:
         return Trial(plan, seed, loosest(of_nodes), of_nodes)
 
     def _contract(self, plan: Plan, variant: Variant) -> Contract:
+        contracts = self._contracts
+        if not contracts.entries:
+            return contracts.backend_wide
         kernel = self.roster.kernel(plan, variant)
-        contracts = self.backend.definition.manifest.all_contracts
         return contracts.of(plan.op.name, plan.lead.dtype, kernel.name if kernel else "")
 
     def earlier_than(self, plan: Plan) -> list[Plan]:

@@ -37,6 +37,8 @@ class Roster:
         self._manifest, self._target = backend.definition.manifest, TARGETS[backend.target]
         for family in set(identity.kernels.values()):
             self._check(family)
+        # The operators and types whose cases do not simply all go to one kernel.
+        self._selective = {kind for kind, x in identity.kernels.items() if not self._is_simple(x)}
         self._patterns: tuple[str, ...] | Literal["all"] = backend.choice.axes.get("kernel", "all")
         self._check_patterns()
         self._all_points = list(backend.demands.points(identity.processors))
@@ -54,9 +56,9 @@ class Roster:
 
     def variants(self, plan: Plan) -> list[Variant]:
         """If no kernel takes the case, those that say so."""
-        family = self._family(plan)
-        if self._is_simple(family):
+        if (plan.op.name, plan.lead.dtype) not in self._selective:
             return self._ways(plan, self.points)
+        family = self._family(plan)
         found: list[Variant] = []
         # Kernels are many, and what they ask for is much the same.
         taken: dict[tuple[tuple[str, ...], str], list[Variant]] = {}
@@ -72,6 +74,8 @@ class Roster:
 
     def refusal(self, plan: Plan, variant: Variant) -> str:
         """Why no kernel is called, where the family has some. The manifest may promise one."""
+        if (plan.op.name, plan.lead.dtype) not in self._selective:
+            return ""
         family = self._family(plan)
         if (kernel := self.kernel(plan, variant)) is None:
             is_beyond = family and not variant.kernel
@@ -93,6 +97,8 @@ class Roster:
 
     def obstacle(self, plan: Plan, variant: Variant) -> str:
         """Why the case is not run here, whatever the manifest promises."""
+        if self._patterns == ALL and (plan.op.name, plan.lead.dtype) not in self._selective:
+            return ""
         kernel = self.kernel(plan, variant)
         if self._patterns != ALL and kernel not in self.chosen(plan.op.name, plan.lead.dtype):
             return "no kernel that --kernel names takes the case"

@@ -23,7 +23,7 @@ from optest.skiplist.lookup import SkipList
 from optest.spec.loader import load_tests
 
 NOTHING_RAN = 5
-_MOST_SHARED = 4096
+_MOST_SHARED, _MOST_UNSHARED = 4096, 20_000
 # Reports pass over the records several times, which is quicker in memory.
 _MOST_IN_MEMORY = 100_000
 
@@ -63,7 +63,7 @@ def run_cases(
     records = SpillingList[Record](kept=_MOST_IN_MEMORY)
     # Lanes finish out of order. A case waits here until those before it are in `records`.
     waiting: dict[int, list[Record]] = {}
-    in_order = 0
+    in_order, is_long = 0, len(selection) > _MOST_UNSHARED
     stopped_by: OptestError | KeyboardInterrupt | None = None
     try:
         with closing(execute(job)) as reports:
@@ -71,7 +71,8 @@ def run_cases(
                 if isinstance(report, BackendInfo):
                     info = report
                     continue
-                waiting[report.position] = list(map(_compact, report.records))
+                found = report.records
+                waiting[report.position] = list(map(_compact, found)) if is_long else found
                 while in_order in waiting:
                     records.extend(waiting.pop(in_order))
                     in_order += 1

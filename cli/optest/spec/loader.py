@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -28,7 +28,7 @@ from optest.spec.crossing import (
     crosses_the_operator,
     space_crossed,
 )
-from optest.spec.matrix import WORD, Matrix
+from optest.spec.matrix import WORD, Matrix, Substitution
 from optest.spec.plan import Plan, make_plan, operator_of
 from optest.spec.schema import SPEC_VERSION, TIERS, SpecDocument, TestSpec
 
@@ -46,6 +46,8 @@ class Test:
     # Where it stands in the file: (document, "tests", position).
     keys: KeyPath
     is_bundled: bool
+    # The latest plan that another case could share, and what went into it.
+    _last: list[tuple[Substitution, Plan]] = field(default_factory=list, init=False, repr=False)
 
     @cached_property
     def matrix(self) -> Matrix | Crossing | Points:
@@ -89,14 +91,23 @@ class Test:
 
     def plan(self, index: int) -> Plan:
         suffix, values = self.matrix.combination(index)
+        # Along an axis that only repeats the test, cases differ in nothing but their names.
+        for substitution, plan in self._last:
+            if substitution.gives_the_same(values):
+                return structs.replace(plan, name=self.name + suffix)
+        substitution = Substitution(values)
         try:
             spec = self.spec
             if spec.inputs is None and (space := space_crossed(spec.cross, operator_of(spec, {}))):
                 spec = structs.replace(spec, **space.test(values))
-            plan = make_plan(spec, suffix, values, self.file.folder)
+            plan = make_plan(spec, suffix, substitution, self.file.folder)
         except Invalid as invalid:
             raise self.error(invalid, suffix) from None
-        return structs.replace(plan, bundled=True) if self.is_bundled else plan
+        if self.is_bundled:
+            plan = structs.replace(plan, bundled=True)
+        if spec is self.spec and not plan.holds_data:
+            self._last[:] = [(substitution, plan)]
+        return plan
 
     @cached_property
     def is_bundled_crossing(self) -> bool:

@@ -64,6 +64,12 @@ class Substitution:
     def __init__(self, values: Mapping[str, Any]) -> None:
         self._values = values
         self._references = 0
+        # The axes that have been referred to.
+        self._used: set[str] = set()
+
+    def gives_the_same(self, other: Mapping[str, Any]) -> bool:
+        """Whether all that it has put in would be the same with those values."""
+        return all(other[axis] is self._values[axis] for axis in self._used)
 
     def apply(self, node: Any, keys: KeyPath, depth: int = 0) -> Any:
         kind = type(node)
@@ -92,6 +98,8 @@ class Substitution:
                     hint = suggestion(name, value)
                     raise Invalid(keys, f"{reference} is not in the test's matrix{hint}")
                 name = spelt[0]
+            if value is self._values:
+                self._used.add(name)
             value = value[name]
         return value if type(value) in _PLAIN else self.apply(value, keys, depth + 1)
 

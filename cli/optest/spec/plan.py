@@ -97,6 +97,12 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
             facts.setdefault("steps", 1 + len(self.steps))
         return facts
 
+    @property
+    def holds_data(self) -> bool:
+        """Any other plan is small, and has nothing that its name decided."""
+        is_composite = self.nodes or self.steps or self.typed
+        return bool(is_composite) or any(x.fill is None or x.blocks for x in self.inputs.values())
+
     def case(self, seed: int = 0) -> Case:
         with needing_memory("making the data of", self.id):
             inputs = {}
@@ -151,28 +157,32 @@ def _as_facts(op: Operator, attrs: Mapping[str, Any]) -> dict[str, Value]:
 
 def plan_of(test: Mapping[str, Any], folder: Path = Path()) -> Plan:
     """The plan of a test with `name`, `op` or `nodes`, and no matrix. Raises Invalid."""
-    return make_plan(convert(test, TestSpec), "", {}, folder)
+    return make_plan(convert(test, TestSpec), "", Substitution({}), folder)
 
 
 def operator_of(test: TestSpec, values: Mapping[str, Any]) -> Operator:
+    return _operator(test, Substitution(values))
+
+
+def _operator(test: TestSpec, values: Substitution) -> Operator:
     if test.op is None and test.nodes is not None:
         return GRAPH
     if test.op is None:
         raise Invalid((), "no operator: give `op` in the test or at the top of the file")
     try:
-        return operator_named(convert(Substitution(values).apply(test.op, ("op",)), str, ("op",)))
+        return operator_named(convert(values.apply(test.op, ("op",)), str, ("op",)))
     except LookupError as error:
         raise Invalid(("op",), str(error)) from None
 
 
-def make_plan(test: TestSpec, suffix: str, values: Mapping[str, Any], folder: Path) -> Plan:
+def make_plan(test: TestSpec, suffix: str, values: Substitution, folder: Path) -> Plan:
     """Raises Invalid, with keys that start inside the test."""
     with needing_memory("reading", id_of(test.name + suffix)):
         return _plan(test, suffix, values, folder)
 
 
-def _plan(test: TestSpec, suffix: str, values: Mapping[str, Any], folder: Path) -> Plan:
-    op, put_in = operator_of(test, values), Substitution(values).apply
+def _plan(test: TestSpec, suffix: str, values: Substitution, folder: Path) -> Plan:
+    op, put_in = _operator(test, values), values.apply
     if isinstance(test.cross, str) and test.matrix is None:
         # An operator's space made it, with the values in place.
         put_in = _unchanged

@@ -1,5 +1,6 @@
 """The payloads between optest and a Python worker, in MessagePack."""
 
+import math
 from typing import Any
 
 import msgspec
@@ -11,7 +12,7 @@ from optest.model.bits import bytes_of
 from optest.model.case import Case, Node, Tensor, TensorInfo
 from optest.model.kernels import Kernel
 from optest.model.symptom import Symptom
-from optest.model.types import STORAGE, Array
+from optest.model.types import STORAGE, TYPES, Array
 
 MAX_MESSAGE_CHARACTERS = 4000
 
@@ -111,7 +112,7 @@ class Output(Struct, array_like=True):
         """Raises ValueError or TypeError."""
         if self.numpy_type not in NUMBER_TYPES:
             raise TypeError(self.numpy_type)
-        storage = STORAGE.get(self.numpy_type, self.numpy_type)
+        storage = STORAGE[self.numpy_type] if self.numpy_type in TYPES else self.numpy_type
         # Within the reply, it is not aligned.
         return np.frombuffer(self.raw, storage).reshape(self.shape).copy()
 
@@ -129,7 +130,7 @@ class Answer(Struct, array_like=True):
 def longest_reply(case: Case) -> int:
     """In bytes. It has room for outputs in too wide a type, or in the shape of an input."""
     tensors = (*case.inputs.values(), *case.outputs.values())
-    return 16 * sum(tensor.size for tensor in tensors) + (1 << 20)
+    return 16 * sum([math.prod(tensor.shape) for tensor in tensors]) + (1 << 20)
 
 
 NUMBER_TYPES = {np.dtype(order + code).str for code in "?bBhHiIqQefdgFD" for order in "<>"}
