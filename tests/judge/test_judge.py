@@ -242,3 +242,13 @@ def test_typed_values(dtype, typed, tolerance, passes):
     assert (
         judge_typed(case, expect(case), reference(case), values, STRICT, tolerance).passed == passes
     )
+
+
+@pytest.mark.parametrize(
+    ("got", "passes"),
+    [(np.inf, True), (2.4e38, True), (np.nan, False), (-np.inf, False), (-3e38, False), (0, False)],
+)
+@pytest.mark.parametrize("x", [88.1, 88.4, 88.72])
+def test_exp_may_overflow_in_the_last_octave_but_not_wrap(x, got, passes):
+    case = case_of("exp", {"input": {"dtype": "float32", "data": [x]}})
+    assert verdict(case, np.float32([got])).passed is passes

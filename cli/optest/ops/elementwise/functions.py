@@ -33,7 +33,9 @@ def exponential(y: Array, relative: Array, arithmetic: Arithmetic) -> Expected:
     """A result that is built as 2^n · p. That may stop at either edge of the normal range."""
     bound = exact_where_special(y, np.abs(y) * relative + 2 * arithmetic.smallest_normal)
     in_last_octave = (np.abs(y) > arithmetic.largest / 2) & (np.abs(y) <= arithmetic.largest)
-    return Expected(y, np.where(in_last_octave, np.inf, bound))
+    # As wide as the octave, which admits infinity but no NaN or other sign.
+    octave = 2.0 ** math.floor(math.log2(arithmetic.largest))
+    return Expected(y, np.where(in_last_octave, np.maximum(bound, octave), bound))
 
 
 def _exp(x: Array, attrs: Attrs, arithmetic: Arithmetic) -> Expected:
