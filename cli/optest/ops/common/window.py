@@ -263,6 +263,10 @@ def edge_layers(**sizes: Any) -> list[Layers]:
     layers = partial(image_layers, b=1, **sizes)
     # As in a residual network: the pads are even, but the last window does not reach its own.
     unreached, sides = words("paddedodd"), (4, 5, 8)
+    rates = ((2, 3), (4, 2))
+    unevenly_dilated = Choices(
+        {f"3x3d{h}x{w}": Geometry((3, 3), dilations=(h, w)) for h, w in rates}
+    )
     clamped = ("relu", "relu6", "relu1")
     return [
         layers(6, geometry="3x3s2", padding=unreached, h=sides, w=(4, 7, 8, 9)),
@@ -271,6 +275,7 @@ def edge_layers(**sizes: Any) -> list[Layers]:
         # Whole tiles and a part of one, both ways.
         layers(3, geometry="3x3", h=(9, 10, 11), w=(9, 10, 11), activation=clamped),
         layers(3, geometry="3x3d2", padding=("same", "padded"), h=(5, 8), w=(9, 10, 13)),
+        layers(2, geometry=unevenly_dilated, padding=("same", "valid"), h=sides, w=sides),
     ]
 
 

@@ -260,6 +260,8 @@ def space_of(cell: CellCases, directions: Sequence[str], *, is_sequence: bool) -
         parts += [long(2, t=(5, 8, 9, 17)), long(2, t=(33, 35))]
     if is_sequence and len(directions) == 1:
         parts.append(long(1, t=67))
+    if len(directions) > 1:
+        parts.append(long(4, t=(9, 17), aux=("crossed", "crossed_deeper")))
     if not is_sequence:
         parts.append(layers(1, n=259))
     build = partial(_test, cell, directions)
