@@ -35,7 +35,9 @@ def differing_operators(backend: str, results: Results) -> set[str]:
 
 
 def main(backend: str, *flags: str) -> str | None:
-    if optest("skiplist", "check", "--backend", backend, "--require-reason"):
+    # A shard is never a backend's only run.
+    is_whole = "--shard" not in flags
+    if is_whole and optest("skiplist", "check", "--backend", backend, "--require-reason"):
         return f"{backend}: its skip list has problems"
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "results.json")
@@ -45,7 +47,7 @@ def main(backend: str, *flags: str) -> str | None:
         results = read_json(path)
     if not results.run.complete:
         return f"{backend}: the run is incomplete"
-    if "--shard" not in flags and (differing := differing_operators(backend, results)):
+    if is_whole and (differing := differing_operators(backend, results)):
         return f"{backend}: its manifest and its results disagree on {', '.join(sorted(differing))}"
     if code and not results.backend.unverified:
         return f"{backend}: the results differ from its skip list"
