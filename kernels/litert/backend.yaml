@@ -60,7 +60,7 @@ supports:
     - {types: [float32], ranks: [4], attrs: {mode: [cross_map], layout: [nhwc], axis: [null]}}
     - *rest
   prelu: [*rest]
-  rnn: [{types: [float32], attrs: {activation: [none, relu, relu1, relu6, tanh]}}, *rest]
+  rnn: [&cell {types: [float32], attrs: {activation: [none, relu, relu1, relu6, tanh]}}, *rest]
   # Suite 2
   abs: [float32, &wider {types: ["*"], partial: true, takes: [int64]}]
   argmax: [*wider]
@@ -91,7 +91,7 @@ supports:
   logical_not: [bool, *wider]
   logical_or: [bool, *wider]
   lsh_projection: [*wider]
-  lstm: [float32, *wider]
+  lstm: [*cell, *wider]
   maximum: [float32, *wider]
   minimum: [float32, *wider]
   mirror_pad: [float32, *wider]
@@ -116,11 +116,11 @@ supports:
   squared_difference: [float32, *wider]
   squeeze: [*wider]
   strided_slice: [*wider]
-  svdf: [float32, *wider]
+  svdf: [*cell, *wider]
   tile: [float32, *wider]
   top_k: [float32, *wider]
   transpose_conv_2d: [*wider]
-  unidirectional_sequence_lstm: [float32, *wider]
+  unidirectional_sequence_lstm: [*cell, *wider]
   unidirectional_sequence_rnn: [*wider]
   unpack: [float32, *wider]
   zeros_like: [float32, *wider]

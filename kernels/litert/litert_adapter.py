@@ -36,6 +36,9 @@ _LACKING = (
     # A uint8 input with int8 weights.
     "input->type == kTfLiteInt8",
     "filter->type == data_type",
+    r"weights->type != kTfLiteUInt8 \(INT8 ",
+    # A grouped convolution of floats, whose int8 weights have one scale for all channels.
+    r"scale->size != filter->dims->data\[0\] \(1 != ",
     # Integer operands for which the result is unspecified.
     "only defined for positive values",
     "Division by 0",

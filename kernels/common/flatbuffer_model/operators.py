@@ -112,8 +112,9 @@ def _pad(case: Case) -> Node:
     if value is None:
         return Node("PAD", inputs, case.outputs)
     if x.data.dtype.kind != "f":
-        limits = np.iinfo(x.data.dtype)
-        fits = limits.min <= value <= limits.max and value == math.floor(value)
+        limits = None if x.dtype == "bool" else np.iinfo(x.data.dtype)
+        low, high = (limits.min, limits.max) if limits else (0, 1)
+        fits = low <= value <= high and value == math.floor(value)
         lacks(not fits, "constant outside its tensor's type")
     return Node("PADV2", [*inputs, constant(x, [value], x.data.dtype)], case.outputs)
 
