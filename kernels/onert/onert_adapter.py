@@ -44,6 +44,7 @@ _LACKING = re.compile(
 )
 _LACKING_TYPES = {
     ("batch_matmul", "int32"),
+    ("broadcast_to", "int64"),
     *((op, dtype) for op in ("gelu", "elu", "fill") for dtype in ("qasymm8", "qasymm8_signed")),
 }
 _REDUCTIONS = ("mean", "reduce_max", "reduce_sum", "reduce_prod", "reduce_all", "reduce_any")
