@@ -44,7 +44,6 @@ _LACKING = re.compile(
 )
 _LACKING_TYPES = {
     ("batch_matmul", "int32"),
-    ("broadcast_to", "int64"),
     *((op, dtype) for op in ("gelu", "elu", "fill") for dtype in ("qasymm8", "qasymm8_signed")),
 }
 _REDUCTIONS = ("mean", "reduce_max", "reduce_sum", "reduce_prod", "reduce_all", "reduce_any")
@@ -89,6 +88,7 @@ def _exceeded_limit(case: optest.Case) -> str | None:
         f"{x.dtype} {op}": (op, x.dtype) in _LACKING_TYPES,
         f"{op} above rank 4": op in (*_REDUCTIONS, "batch_matmul") and rank > 4,
         "fully_connected below rank 2": op == "fully_connected" and x.rank < 2,
+        "broadcast_to with an int64 shape": op == "broadcast_to" and inputs[-1].dtype == "int64",
         "requantising int8 concatenation": op == "concatenation" and requantises,
         f"{op} that drops these axes of a rank-4 input": (
             op in _REDUCTIONS and x.rank == 4 and output.rank in (2, 3)
