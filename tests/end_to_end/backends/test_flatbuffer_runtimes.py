@@ -11,7 +11,7 @@ MODULES = {
     "onert": ["onert", "circle_schema"],
 }
 FINDINGS = REPOSITORY / "examples" / "findings"
-# The findings that give no answer. The others give a wrong one.
+# The findings that crash or hang. The others give a wrong answer, or are in REFUSED.
 UNANSWERED = {
     "litert_comparison_aborts": "crash",
     "litert_ref_softmax_aborts": "crash",
@@ -20,6 +20,8 @@ UNANSWERED = {
     "onert_hybrid_relu1_exits": "crash",
     "onert_run_time_weights": "crash",
 }
+# The findings that are valid cases, and refused.
+REFUSED = {"onert_lstm_coupled_peepholes"}
 
 OUTCOMES = """
     tests:
@@ -93,9 +95,9 @@ def test_each_finding_gives_wrong_values_or_crashes_on_its_library(project, back
     specs = on_this_processor(findings_of(backend))
     done = project.run(*specs, "--backend", backend, "--no-skiplist", "-j1", "--timeout", "5")
     assert done.outcomes == {spec.stem: UNANSWERED.get(spec.stem, "fail") for spec in specs}
-    assert all(
-        "wrong" in one["message"] for one in done.records.values() if one["outcome"] == "fail"
-    )
+    for name, one in done.records.items():
+        if one["outcome"] == "fail":
+            assert ("rejected a valid case" if name in REFUSED else "wrong") in one["message"]
 
 
 def test_each_finding_passes_on_the_reference(project):
