@@ -133,6 +133,18 @@ def test_a_pixel_is_open_only_on_a_border_that_rounding_can_move():
     assert not takes(2, [0, 0, 0, 1])
 
 
+def test_a_place_may_be_multiplied_before_it_is_divided():
+    x = {"dtype": "float32", "shape": [1, 1, 4103, 1], "fill": "ramp"}
+    attrs = {"size": [1, 8205], "align_corners": True}
+    case = case_of("resize_nearest_neighbor", {"input": x}, attrs=attrs)
+    places = np.arange(8205, dtype=np.float32) * np.float32(4102) / np.float32(8204)
+    assert (places != np.arange(8205) / 2).any()
+    y = (np.floor(places) + (places % 1 >= 0.5)).reshape(1, 1, -1, 1)
+    assert passes(case, y)
+    y[0, 0, 8179] -= 1
+    assert not passes(case, y)
+
+
 @pytest.mark.parametrize(
     ("length", "farmhash"),
     [

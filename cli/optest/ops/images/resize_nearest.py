@@ -32,13 +32,15 @@ from optest.ops.space import Choices, Layers, Sizes
 def _sources(length: int, outputs: int, attrs: Attrs, contract: Contract) -> tuple[Array, Array]:
     """The pixel for each output, and the one before it if a kernel's place may fall short.
 
-    A place is a quotient and a product in float32, which are exact if the ratio is a power of two.
-    Otherwise one that lies on the border between two pixels may be rounded into either.
+    A place is a quotient and a product in float32, in either order: ONNX multiplies by the length
+    first. They are exact if the ratio is a power of two and float32 holds that product. Otherwise a
+    place that lies on the border between two pixels may be rounded into either.
     """
     ratio, float32 = input_per_output(length, outputs, attrs), arithmetic_for("float32", contract)
-    places = (np.arange(outputs) + 0.5 * attrs["half_pixel_centers"]) * ratio
-    is_exact = math.frexp(ratio)[0] == 0.5
-    errors = places * (0 if is_exact else float32.division + float32.roundings(2))
+    centres = np.arange(outputs) + 0.5 * attrs["half_pixel_centers"]
+    places, products = centres * ratio, centres * (length - attrs["align_corners"])
+    is_exact = (math.frexp(ratio)[0] == 0.5) & (products.astype(np.float32) == products)
+    errors = places * np.where(is_exact, 0, float32.division + float32.roundings(2))
     places += 0.5 * attrs["align_corners"]
     last, first = (np.minimum(places + end * errors, length - 1).astype(np.intp) for end in (1, -1))
     return last, first
