@@ -116,7 +116,7 @@ supports:
   roi_align: {types: [float32, float16, qasymm8, qasymm8_signed], takes: [qasymm16], partial: true}
   range: {types: [float32, int32], partial: true}
 contracts:
-  - ops: [conv_2d]
+  - ops: [conv_2d, transpose_conv_2d]
     types: [float32]
     winograd: 6
     reason: "from 16 input channels, NEConvolutionLayer picks Winograd's method, up to F(6,3) along a row or column"

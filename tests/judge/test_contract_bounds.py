@@ -84,6 +84,22 @@ def test_winograd_passes_under_its_contract(tile, case):
     assert refused
 
 
+@pytest.mark.parametrize("stride", [1, 2])
+def test_winograd_over_inserted_zeros_passes_as_a_transposed_convolution(stride):
+    inputs = {"input": uniform(1, 6, 7, 2), "filter": uniform(3, 3, 3, 2)}
+    case = case_of("transpose_conv_2d", inputs, attrs={"strides": [stride] * 2, "padding": "valid"})
+    spread = np.zeros((1, 5 * stride + 5, 6 * stride + 5, 2), F)
+    spread[:, 2:-2:stride, 2:-2:stride] = case.inputs["input"].data
+    plain = case_of(
+        "conv_2d", inputs | {"input": uniform(*spread.shape)}, attrs={"padding": "same"}
+    )
+    flipped = case.inputs["filter"].data[:, ::-1, ::-1]
+    output = products.winograd(6)(holding(plain, input=spread, filter=flipped))[:, 1:-1, 1:-1]
+    assert not verdict(case, output).passed
+    assert verdict(case, output, Contract(winograd=6)).passed
+    assert not verdict(case, output * F(1.01), Contract(winograd=6)).passed
+
+
 @pytest.mark.parametrize(
     "case",
     [convolution(3, strides=[2, 2]), convolution(3, (1, 1)), convolution(3, dilations=[2, 2])],

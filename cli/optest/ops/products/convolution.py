@@ -46,7 +46,7 @@ def _across_channels(patches: Array, weights: Array) -> Array:
     return sums.reshape(*patches.shape[:3], len(weights))
 
 
-def _within_groups(patches: Array, weights: Array) -> Array:
+def within_groups(patches: Array, weights: Array) -> Array:
     """Each run of input channels gives the next run of output channels."""
     groups = patches.shape[-1] // weights.shape[-1]
     parts = zip(np.split(patches, groups, -1), np.split(weights, groups), strict=True)
@@ -183,7 +183,7 @@ GROUPED_CONV_2D = Operator(
     dtypes=(*FLOATS, *ASYMMETRIC),
     infer=_infer,
     work=work.convolution,
-    reference=partial(_reference, _within_groups),
+    reference=partial(_reference, within_groups),
     space=convolution_space.GROUPED,
     requantises=True,
     aliases=("grouped_conv2d", "group_conv"),

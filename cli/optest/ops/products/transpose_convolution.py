@@ -12,8 +12,9 @@ from optest.ops import work
 from optest.ops.common.activation import ACTIVATION, check_activation
 from optest.ops.common.image import channels_last, image_dimensions, image_shape, in_layout
 from optest.ops.common.layout import LAYOUT
-from optest.ops.common.window import WINDOW_ATTRS, check_window
-from optest.ops.products.convolution import GROUPS, channels_per_group
+from optest.ops.common.window import WINDOW_ATTRS, Slide, check_window
+from optest.ops.products import winograd
+from optest.ops.products.convolution import GROUPS, channels_per_group, within_groups
 from optest.ops.products.dot_product import (
     BIAS,
     WEIGHT_TYPES,
@@ -22,6 +23,7 @@ from optest.ops.products.dot_product import (
     with_activation,
 )
 from optest.ops.products.transpose_convolution_space import SPACE
+from optest.ops.rounding import arithmetic_for
 from optest.ops.signature import Attr, Attrs, Expected, Input, Inputs, Operator, require
 
 
@@ -44,6 +46,11 @@ class Spread(NamedTuple):
     def most_taps(self) -> int:
         """Of those that reach one output."""
         return math.ceil(self.taps / (self.stride // math.gcd(self.stride, self.dilation)))
+
+    def over_zeros(self) -> Slide:
+        """The flipped filter's travel over the input with zeros put between its pixels."""
+        length, reach = (self.length - 1) * self.stride + 1, (self.taps - 1) * self.dilation
+        return Slide(length, self.taps, 1, self.dilation, reach - self.before, self.outputs)
 
 
 def spreads(image: TensorInfo, window: tuple[int, ...], attrs: Attrs) -> tuple[Spread, Spread]:
@@ -104,11 +111,35 @@ def _reference(case: Case, contract: Contract) -> dict[str, Expected]:
     n = down.most_taps() * across.most_taps() * depth
     bias = case.inputs.get("bias")
     result = dot_products(scatter, x, weights, bias, n, contract, case.outputs["output"])
+    if contract.winograd and weights.dtype in FLOATS and x.size:
+        result = _allowing_winograd(result, case, (down, across), contract)
     if (special := ~np.isfinite(weights.data)).any():
         # A kernel that inserts zeros gets 0 · ∞ wherever such a weight meets no pixel.
         undecided = scatter(np.ones(x.shape), special * 1.0) < special.sum((1, 2, 3))
         result = Expected(result.value, np.where(undecided, np.inf, result.bound))
     return {"output": in_layout(with_activation(result, case, contract), layout)}
+
+
+def _allowing_winograd(
+    direct: Expected, case: Case, both: tuple[Spread, Spread], contract: Contract
+) -> Expected:
+    """For a kernel that inserts zeros, and then convolves by that method."""
+    down, across = (spread.over_zeros() for spread in both)
+    if not winograd.takes(down, across) or min(down.before, across.before) < 0:
+        return direct
+    x, weights, bias = case.inputs["input"], case.inputs["filter"], case.inputs.get("bias")
+    image = channels_last(x.real(), case.attrs["layout"])
+    with_zeros = np.zeros((len(image), down.length, across.length, image.shape[3]))
+    with_zeros[:, :: both[0].stride, :: both[1].stride] = image
+    return winograd.allowing_winograd(
+        direct,
+        lambda pixels, tap: within_groups(pixels[:, :, :, None, None], tap),
+        (with_zeros, weights.real()[:, ::-1, ::-1], bias.real() if bias else np.zeros(1)),
+        (down, across),
+        weights.shape[3],
+        contract.winograd,
+        arithmetic_for(x.dtype, contract),
+    )
 
 
 TRANSPOSE_CONV_2D = Operator(
@@ -147,6 +178,6 @@ TRANSPOSE_CONV_2D = Operator(
     space=SPACE,
     requantises=True,
     aliases=("transpose_conv", "conv_transpose", "convtranspose", "deconvolution"),
-    contract_keys=("operands", "requantise"),
+    contract_keys=("winograd", "operands", "requantise"),
     suite=2,
 )
