@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 4 tests, with fingerprint 7af86a015a34.
+# From 5 tests, with fingerprint 826a9c068131.
 import pytest
 
 

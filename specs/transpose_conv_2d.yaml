@@ -31,6 +31,17 @@ tests:
     outputs:
       output: {data: [1, 12, 20, 3, 34, 40]}
 
+  # The crossed cases have such a filter only as a constant.
+  - name: transpose_conv_2d_computed_filter
+    matrix:
+      groups: [{name: dense, count: 1, channels: 4}, {name: grouped, count: 2, channels: 8}]
+      padding: [same, valid]
+    inputs:
+      input: {dtype: qasymm8_signed, shape: [1, 3, 5, $groups.channels], scale: 0.05, zero_point: -3, fill: uniform}
+      filter: {shape: [6, 3, 3, 4], scale: 0.004, zero_point: 0, fill: {kind: uniform, low: -127, high: 127}}
+    attrs: {groups: $groups.count, strides: [2, 2], padding: $padding}
+    outputs: {output: {scale: 0.1, zero_point: 5}}
+
   - name: transpose_conv_2d_invalid
     matrix:
       case:
