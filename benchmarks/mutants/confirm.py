@@ -12,7 +12,7 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
-from building import Builder, operators_using
+from building import Builder
 from equivalents import read_equivalents
 
 from optest.engine.examiner import Examiner, Observation
@@ -61,7 +61,7 @@ def main() -> int:
             if not (code := builder.code_of(mutant)):
                 sys.exit(f"{mutant.id} no longer compiles to code of its own")
             examiner = stack.enter_context(Examiner(builder.backend_with(code)))
-            for op in operators_using(code):
+            for op in builder.reach.operators_using(mutant, code):
                 by_op.setdefault(op, []).append((mutant.id, examiner))
         drawn = (plan for op in sorted(by_op) for plan in random_plans(op, options.cases))
         for plan in (*sweeps, *drawn):

@@ -19,6 +19,7 @@ class Kind(StrEnum):
     REDUNDANT_CHECK = "redundant check"
     UNSPECIFIED = "unspecified result"
     INSIDE_THE_BOUND = "inside the bound"
+    STALE_STACK = "stale stack"
 
     @property
     def keeps_outputs(self) -> bool:

@@ -4,16 +4,18 @@ from functools import cached_property
 from pathlib import Path
 
 import msgspec
-from building import Builder, Code, operators_using
+from building import Builder, Code
 from hunting import Hunter, Kill
 from mutation import Mutant
-from stages import Stage, plans_by_stage
+from stages import Candidate, Stage, candidates_by_stage
 
 from optest.engine.examiner import Examiner
 from optest.files import cache
 from optest.files.atomic import replacing
 from optest.model.errors import Unavailable
-from optest.spec.plan import Plan
+
+# Few mutants outlive this many cases.
+_LIKELIEST = 300
 
 
 class Fate(msgspec.Struct, frozen=True):
@@ -42,27 +44,33 @@ class Laboratory:
             return None
         return _digest(code)
 
-    def fate(self, mutant: Mutant) -> Fate:
+    def fate(self, mutant: Mutant, *, briefly: bool = False) -> Fate:
+        """`briefly` stops after the likeliest cases of the first stage."""
         code = self._builder.code_of(mutant) or {}
-        ops = operators_using(code)
-        for stage, plans in self._plans.items():
-            if kill := self._first_kill(code, [plan for plan in plans if plan.op.name in ops]):
+        ops = self._builder.reach.operators_using(mutant, code)
+        for stage, candidates in self._candidates.items():
+            cases = [case for case in candidates if case.uses(ops)]
+            kill = self._first_kill(code, cases[:_LIKELIEST])
+            if kill := kill or (None if briefly else self._first_kill(code, cases[_LIKELIEST:])):
                 return Fate(mutant, stage, kill)
+            if briefly:
+                break
         return Fate(mutant)
 
-    def _first_kill(self, code: Code, plans: list[Plan]) -> Kill | None:
-        if not plans:
+    def _first_kill(self, code: Code, cases: list[Candidate]) -> Kill | None:
+        if not cases:
             return None
-        kept = self._results / cache.digest(_digest(code), *(plan.id for plan in plans))
+        kept = self._results / cache.digest(_digest(code), " ".join(case.name for case in cases))
         if not kept.exists():
+            plans = (case.plan for case in cases)
             kill = self._hunter.first_kill(self._builder.backend_with(code), plans)
             with replacing(kept) as file:
                 file.write(msgspec.json.encode(kill))
         return msgspec.json.decode(kept.read_bytes(), type=Kill | None)
 
     @cached_property
-    def _plans(self) -> dict[Stage, list[Plan]]:
-        return plans_by_stage()
+    def _candidates(self) -> dict[Stage, list[Candidate]]:
+        return candidates_by_stage()
 
     @cached_property
     def _hunter(self) -> Hunter:

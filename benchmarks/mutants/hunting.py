@@ -1,9 +1,7 @@
 """Runs cases on a mutant until one fails that the original passes."""
 
 import time
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from zlib import crc32
+from collections.abc import Iterable
 
 import msgspec
 
@@ -66,15 +64,3 @@ class Hunter:
             if seen.outcome.is_failure:
                 return Kill(plan.id, seen.outcome.value, seen.message)
         return None
-
-
-def likeliest_first(plans: Iterable[Plan]) -> list[Plan]:
-    """One case of each test in turn, since a test's cases mostly fail or pass together."""
-    taken: Counter[tuple[str, str]] = Counter()
-
-    def turns() -> Iterator[tuple[int, int, Plan]]:
-        for plan in sorted(plans, key=lambda plan: crc32(plan.id.encode())):
-            taken[plan.test, plan.op.name] += 1
-            yield taken[plan.test, plan.op.name], sum(o.size for o in plan.outputs.values()), plan
-
-    return [plan for *_, plan in sorted(turns(), key=lambda turn: turn[:2])]

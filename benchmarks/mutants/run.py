@@ -5,8 +5,10 @@ Exits 1 if a mutant survives that equivalents.yaml does not list, or if a listed
 
 import argparse
 import sys
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 from equivalents import Equivalent, read_equivalents
@@ -14,7 +16,8 @@ from fates import Fate, Laboratory
 from mutation import Mutant, shuffled_mutants
 from stages import Stage
 
-_BATCH = 50
+# Draws in hand, so that a slow one leaves no process idle.
+_AHEAD = 100
 
 _laboratory: Laboratory
 
@@ -24,32 +27,36 @@ def _set_up(results: Path, launcher: str | None) -> None:
     _laboratory = Laboratory(results, launcher)
 
 
-def _fingerprint(mutant: Mutant) -> str | None:
-    return _laboratory.fingerprint(mutant)
+def _screen(mutant: Mutant) -> tuple[str | None, Fate]:
+    fingerprint = _laboratory.fingerprint(mutant)
+    return fingerprint, _laboratory.fate(mutant, briefly=True) if fingerprint else Fate(mutant)
 
 
 def _fate(mutant: Mutant) -> Fate:
     return _laboratory.fate(mutant)
 
 
-def draw(pool: Executor, mutants: list[Mutant], count: int) -> tuple[list[Mutant], Counter[str]]:
-    """The first `count` mutants with machine code of their own, and why others were left out."""
-    sample: dict[str, Mutant] = {}
-    left_out: Counter[str] = Counter()
-    for start in range(0, len(mutants), _BATCH):
-        batch = mutants[start : start + _BATCH]
-        for mutant, fingerprint in zip(batch, pool.map(_fingerprint, batch), strict=True):
+def draw(pool: Executor, mutants: list[Mutant], left_out: Counter[str]) -> Iterator[Fate]:
+    """The mutants with machine code of their own, after the likeliest cases. Counts the others."""
+    seen: set[str] = set()
+    waiting = iter(mutants)
+    ahead = deque(pool.submit(_screen, mutant) for mutant in islice(waiting, _AHEAD))
+    try:
+        while ahead:
+            ahead.extend(pool.submit(_screen, mutant) for mutant in islice(waiting, 1))
+            fingerprint, fate = ahead.popleft().result()
             if fingerprint is None:
                 left_out["do not compile or link"] += 1
             elif not fingerprint:
                 left_out["have the original's machine code"] += 1
-            elif fingerprint in sample:
+            elif fingerprint in seen:
                 left_out["have an earlier mutant's machine code"] += 1
             else:
-                sample[fingerprint] = mutant
-            if len(sample) == count:
-                return list(sample.values()), left_out
-    return list(sample.values()), left_out
+                seen.add(fingerprint)
+                yield fate
+    finally:
+        for future in ahead:
+            future.cancel()
 
 
 def describe(fate: Fate) -> str:
@@ -77,26 +84,36 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=520, help="of distinct mutants to run")
     parser.add_argument("--seed", type=int, default=0, help="of the sample")
     parser.add_argument("--launcher", help="as for optest run")
+    parser.add_argument(
+        "--trust-list", action="store_true", help="run only the likeliest cases on a listed mutant"
+    )
     parser.add_argument("-j", type=int, default=2, help="mutants at a time")
     parser.add_argument("-v", "--verbose", action="store_true", help="print every mutant's fate")
     options = parser.parse_args()
     options.results.mkdir(parents=True, exist_ok=True)
 
     mutants, equivalents = shuffled_mutants(options.seed), read_equivalents()
-    fates, surprises = [], 0
+    fates: dict[Mutant, Fate] = {}
+    left_out: Counter[str] = Counter()
     settings = (options.results, options.launcher)
     with ProcessPoolExecutor(options.j, initializer=_set_up, initargs=settings) as pool:
-        sample, left_out = draw(pool, mutants, options.count)
-        for fate in pool.map(_fate, sample):
-            fates.append(fate)
-            is_surprise = bool(fate.kill) == (fate.mutant in equivalents)
-            surprises += is_surprise
-            if is_surprise or options.verbose:
-                print(describe(fate), flush=True)
-    drawn = {"made by the tool": len(mutants), "drawn": len(sample) + left_out.total()}
-    for title, count in {**drawn, **left_out, **tally(fates, equivalents)}.items():
+        for fate in islice(draw(pool, mutants, left_out), options.count):
+            fates[fate.mutant] = fate
+            if options.verbose:
+                print(f"[{len(fates)}] {describe(fate)}", flush=True)
+        trusted = equivalents if options.trust_list else {}
+        living = [m for m, fate in fates.items() if not fate.kill and m not in trusted]
+        for fate in pool.map(_fate, living):
+            fates[fate.mutant] = fate
+            if options.verbose:
+                print(f"[all cases] {describe(fate)}", flush=True)
+    surprises = [fate for m, fate in fates.items() if bool(fate.kill) == (m in equivalents)]
+    for fate in surprises:
+        print(f"unexpected: {describe(fate)}")
+    drawn = {"made by the tool": len(mutants), "drawn": len(fates) + left_out.total()}
+    for title, count in {**drawn, **left_out, **tally([*fates.values()], equivalents)}.items():
         print(f"{count:>7,}  {title}")
-    return int(surprises > 0)
+    return int(bool(surprises))
 
 
 if __name__ == "__main__":

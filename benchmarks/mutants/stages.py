@@ -1,37 +1,55 @@
-"""The cases in four parts, which a mutant meets in turn."""
+"""The default tier in two parts, which a mutant meets in turn."""
 
+from collections import Counter
 from enum import StrEnum
+from functools import cached_property
+from zlib import crc32
 
-from hunting import likeliest_first
-
-from optest.engine.selection import Query, select
-from optest.spec.loader import Test
+from optest.model.case import GRAPH_OP
+from optest.spec.loader import Test, load_tests
 from optest.spec.plan import Plan
 
-# Written for the survivors, and for the lines that no other case ran.
-_ADDED_SPECS = ("survivors.yaml", "refusals.yaml", "accumulators.yaml", "hybrid.yaml")
+# The tests in specs/survivors.yaml that were written for this sample's survivors.
+ADDED_TESTS: frozenset[str] = frozenset()
 
 
 class Stage(StrEnum):
-    SUITE_1 = "suite 1"
-    SUITE_2 = "suite 2"
-    # These were written after the survivors of the first two were known.
-    ADDED = "added cases"
-    ADDED_FULL = "added cases of the full tier"
+    FIRST = "the default tier, without the added cases"
+    ADDED = "the cases added for this sample"
 
 
-def plans_by_stage() -> dict[Stage, list[Plan]]:
-    plans: dict[Stage, list[Plan]] = {stage: [] for stage in Stage}
-    for test, index in select(Query(tier="full"), sample=True).cases:
-        if stage := _stage_of(test):
-            plans[stage].append(test.plan(index))
-    return {stage: likeliest_first(found) for stage, found in plans.items()}
+class Candidate:
+    """A case, planned only if a mutant lives to meet it."""
+
+    def __init__(self, test: Test, index: int, name: str) -> None:
+        self.test, self._index, self.name = test, index, name
+        self.op = test.op_name(index)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self.test.plan(self._index)
+
+    def uses(self, operators: set[str]) -> bool:
+        if self.op == GRAPH_OP:
+            return any(node.op in operators for node in self.plan.nodes)
+        return self.op in operators
 
 
-def _stage_of(test: Test) -> Stage | None:
-    is_default = test.spec.tier == "quick"
-    if test.file.path.name in _ADDED_SPECS:
-        return Stage.ADDED if is_default else Stage.ADDED_FULL
-    if not is_default:
-        return None
-    return Stage.SUITE_1 if test.spec.suite == 1 else Stage.SUITE_2
+def candidates_by_stage() -> dict[Stage, list[Candidate]]:
+    found: dict[Stage, list[Candidate]] = {stage: [] for stage in Stage}
+    for test in load_tests(()):
+        if test.spec.tier == "quick":
+            stage = Stage.ADDED if test.name in ADDED_TESTS else Stage.FIRST
+            found[stage] += (Candidate(test, *case) for case in enumerate(test.case_names()))
+    return {stage: _likeliest_first(cases) for stage, cases in found.items()}
+
+
+def _likeliest_first(cases: list[Candidate]) -> list[Candidate]:
+    """One case of each test in turn, since a test's cases mostly fail or pass together."""
+    taken: Counter[tuple[Test, str]] = Counter()
+
+    def turn(case: Candidate) -> int:
+        taken[case.test, case.op] += 1
+        return taken[case.test, case.op]
+
+    return sorted(sorted(cases, key=lambda case: crc32(case.name.encode())), key=turn)
