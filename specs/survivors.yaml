@@ -234,6 +234,228 @@ tests:
         fill: {kind: wide_range, min_exponent: -149, max_exponent: -120}
     attrs: {alpha: 1, bias: $power.bias, beta: 1.3}
 
+  # The highest rank, at which a list of axes has no spare place.
+
+  - name: mirror_pad_of_rank_8
+    op: mirror_pad
+    matrix: {type: &two_sizes [*float32, *qasymm8], mode: [reflect, symmetric]}
+    inputs: &rank_8
+      input: &eight_axes {<<: *tensor, shape: [2, 2, 2, 2, 2, 2, 2, 3]}
+    attrs: {paddings: &ends_padded [1, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 2, 1], mode: $mode}
+
+  - name: pad_of_rank_8
+    op: pad
+    matrix: {type: *two_sizes}
+    inputs: *rank_8
+    attrs: {paddings: *ends_padded}
+
+  - name: reverse_of_rank_8
+    op: reverse
+    matrix: {type: *two_sizes}
+    inputs: *rank_8
+    attrs: {axes: [0, 2, 4, 7]}
+
+  - name: strided_slice_of_rank_8
+    op: strided_slice
+    matrix: {type: *two_sizes, shrink: [0, 129]}
+    inputs: *rank_8
+    attrs:
+      begin: [1, 0, 0, 1, 0, 0, 0, 1]
+      end: [2, 2, 2, 2, 2, 1, 2, 3]
+      shrink_axis_mask: $shrink
+
+  - name: slice_of_rank_8
+    op: slice
+    matrix: {type: *two_sizes}
+    inputs:
+      input: *eight_axes
+      begin: {dtype: int32, data: [1, 0, 0, 1, 0, 0, 0, 1]}
+      size: {dtype: int32, data: [-1, 2, 2, 1, 2, 1, 2, 2]}
+
+  - name: tile_of_rank_8
+    op: tile
+    matrix: {type: *two_sizes}
+    inputs:
+      input: *eight_axes
+      multiples: {dtype: int32, data: [2, 1, 1, 1, 1, 1, 1, 2]}
+
+  - name: broadcast_to_rank_8
+    op: broadcast_to
+    matrix: {type: *two_sizes}
+    inputs:
+      input: &every_other_axis {<<: *tensor, shape: [1, 2, 1, 2, 1, 2, 1, 3]}
+      shape: {dtype: int32, data: [2, 2, 2, 2, 2, 2, 2, 3]}
+
+  - name: select_of_rank_8
+    op: select
+    matrix: {type: *two_sizes}
+    inputs:
+      condition: {dtype: bool, shape: [2, 1, 2, 1, 2, 1, 2, 3], fill: uniform}
+      on_true: *every_other_axis
+      on_false: *eight_axes
+
+  - name: pair_of_rank_8
+    op: $op
+    matrix: {op: [maximum, minimum, squared_difference, less], type: *two_sizes}
+    inputs:
+      lhs: {<<: *tensor, shape: [2, 1, 2, 1, 2, 1, 2, 3]}
+      rhs: *every_other_axis
+
+  - name: unpack_of_rank_8
+    op: unpack
+    matrix: {type: *two_sizes}
+    inputs: *rank_8
+    attrs: {axis: 7}
+
+  - name: split_of_rank_8
+    op: split
+    matrix: {type: *two_sizes}
+    inputs: *rank_8
+    attrs: {axis: 7, count: 3}
+
+  # Both sides of each end of a range.
+
+  - name: strided_slice_drops_at_an_end
+    op: strided_slice
+    matrix: {place: [-4, -1, 0, 3]}
+    inputs: *two_rows
+    attrs: &drop_a_column {begin: [0, $place], end: [2, 4], shrink_axis_mask: 2}
+
+  - name: strided_slice_bad_drop_past_an_end
+    op: strided_slice
+    matrix: {place: [-5, 4]}
+    inputs: *two_rows
+    attrs: *drop_a_column
+    outputs:
+      output: {shape: [2]}
+    rejected: true
+
+  # One fault alone: the output has the shape that the arithmetic would give.
+
+  - name: space_to_batch_bad_negative_padding
+    op: space_to_batch
+    matrix:
+      margins: &negative_margins [[-1, 1, 0, 0], [1, -1, 0, 0], [0, 0, -1, 1], [0, 0, 1, -1]]
+    inputs:
+      input: {<<: *plain, shape: [1, 4, 4, 1]}
+    attrs: {block: [2, 2], paddings: $margins}
+    outputs:
+      output: {shape: [4, 2, 2, 1]}
+    rejected: true
+
+  - name: batch_to_space_bad_negative_crop
+    op: batch_to_space
+    matrix: {margins: *negative_margins}
+    inputs:
+      input: {<<: *plain, shape: [4, 2, 2, 1]}
+    attrs: {block: [2, 2], crops: $margins}
+    outputs:
+      output: {shape: [1, 4, 4, 1]}
+    rejected: true
+
+  - name: padding_bad_negative
+    op: $op
+    matrix: {op: [pad, mirror_pad], margins: *negative_margins}
+    inputs: *two_rows
+    attrs: {paddings: $margins}
+    rejected: true
+
+  - name: unpack_bad_one_output
+    op: unpack
+    matrix:
+      fault:
+        - {name: first_shape, first: [3], last: [4], dtype: float32}
+        - {name: last_shape, first: [4], last: [5], dtype: float32}
+        - {name: last_type, first: [4], last: [4], dtype: int32}
+    inputs: *two_rows
+    outputs: &two_parts
+      output0: {shape: $fault.first}
+      output1: {dtype: $fault.dtype, shape: $fault.last}
+    rejected: true
+
+  - name: split_bad_one_output
+    op: split
+    matrix:
+      fault:
+        - {name: first_shape, first: [1, 3], last: [1, 4], dtype: float32}
+        - {name: last_shape, first: [1, 4], last: [1, 5], dtype: float32}
+        - {name: last_type, first: [1, 4], last: [1, 4], dtype: int32}
+    inputs: *two_rows
+    attrs: {count: 2}
+    outputs: *two_parts
+    rejected: true
+
+  # The other empty axis keeps the number of elements at 0.
+  - name: squeeze_bad_empty_axis
+    op: squeeze
+    inputs:
+      input: {<<: *plain, shape: [0, 0, 3]}
+    attrs: {axes: [0]}
+    outputs:
+      output: {shape: [0, 3]}
+    rejected: true
+
+  # Only a quantised type is rescaled, so an int32 output has the scale of on_true.
+  - name: select_bad_int32_output_scale
+    op: select
+    inputs:
+      condition: {dtype: bool, data: [1, 0]}
+      on_true: {dtype: int32, scale: 0.5, data: [1, 2]}
+      on_false: {dtype: int32, scale: 0.25, data: [3, 4]}
+    outputs:
+      output: {dtype: int32, scale: 0.25, shape: [2]}
+    rejected: true
+
+  # A second input whose first lengths are right, but which has one axis more.
+
+  - name: rope_table_bad_tables_of_rank_3
+    op: rope_table
+    inputs:
+      input: &two_tokens {<<: *plain, shape: [1, 2, 1, 4]}
+      cos: {<<: *plain, shape: [2, 2, 2]}
+      sin: {<<: *plain, shape: [2, 2, 2]}
+    rejected: true
+
+  - name: rope_bad_positions_of_rank_2
+    op: rope
+    inputs:
+      input: *two_tokens
+      positions: &ones {dtype: int32, data: [[1, 1], [1, 1]]}
+    rejected: true
+
+  - name: tile_bad_multiples_of_rank_2
+    op: tile
+    inputs: {<<: *two_rows, multiples: *ones}
+    rejected: true
+
+  - name: broadcast_to_bad_shape_of_rank_2
+    op: broadcast_to
+    inputs: {<<: *two_rows, shape: {dtype: int32, data: [[2, 4], [2, 4]]}}
+    rejected: true
+
+  - name: slice_bad_begin_of_rank_2
+    op: slice
+    inputs:
+      <<: *two_rows
+      begin: {dtype: int32, data: [[0, 0], [0, 0]]}
+      size: {dtype: int32, data: [2, 4]}
+    rejected: true
+
+  # An input that is missing.
+
+  - name: binary_bad_without_rhs
+    op: $op
+    matrix: {op: [add, sub, mul, div, maximum, minimum, squared_difference, pow]}
+    inputs:
+      lhs: {<<: *plain, shape: [2, 4]}
+    rejected: true
+
+  - name: bad_without_second_input
+    op: $op
+    matrix: {op: [prelu, tile, slice, broadcast_to]}
+    inputs: *two_rows
+    rejected: true
+
   # The full tier
 
   # In float32 the last output's place rounds up to the input's length, past the last pixel. That

@@ -10,7 +10,35 @@ from optest.spec.loader import Test, load_tests
 from optest.spec.plan import Plan
 
 # The tests in specs/survivors.yaml that were written for this sample's survivors.
-ADDED_TESTS: frozenset[str] = frozenset()
+ADDED_TESTS = {
+    "mirror_pad_of_rank_8",
+    "pad_of_rank_8",
+    "reverse_of_rank_8",
+    "strided_slice_of_rank_8",
+    "slice_of_rank_8",
+    "tile_of_rank_8",
+    "broadcast_to_rank_8",
+    "select_of_rank_8",
+    "pair_of_rank_8",
+    "unpack_of_rank_8",
+    "split_of_rank_8",
+    "strided_slice_drops_at_an_end",
+    "strided_slice_bad_drop_past_an_end",
+    "space_to_batch_bad_negative_padding",
+    "batch_to_space_bad_negative_crop",
+    "padding_bad_negative",
+    "unpack_bad_one_output",
+    "split_bad_one_output",
+    "squeeze_bad_empty_axis",
+    "select_bad_int32_output_scale",
+    "rope_table_bad_tables_of_rank_3",
+    "rope_bad_positions_of_rank_2",
+    "tile_bad_multiples_of_rank_2",
+    "broadcast_to_bad_shape_of_rank_2",
+    "slice_bad_begin_of_rank_2",
+    "binary_bad_without_rhs",
+    "bad_without_second_input",
+}
 
 
 class Stage(StrEnum):
