@@ -73,7 +73,7 @@ def tally(fates: list[Fate], equivalents: dict[Mutant, Equivalent]) -> dict[str,
         "run": len(fates),
         **{f"killed by {stage}": sum(fate.stage is stage for fate in fates) for stage in Stage},
         "of those kills, by a timeout": sum(f.kill.outcome == "timeout" for f in fates if f.kill),
-        **{f"equivalent: {kind}": count for kind, count in kinds.most_common()},
+        **{f"listed: {kind}": count for kind, count in kinds.most_common()},
         "left": len(survivors) - kinds.total(),
     }
 
