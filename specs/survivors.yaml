@@ -456,6 +456,38 @@ tests:
     inputs: *two_rows
     rejected: true
 
+  # A kernel for any type is called even without the input whose type would choose one.
+
+  - name: binary_bad_without_lhs
+    op: $op
+    matrix: {op: [add, sub, mul, div, maximum, minimum, squared_difference, pow]}
+    inputs:
+      rhs: {<<: *plain, shape: [2, 4]}
+    rejected: true
+
+  - name: select_bad_without_on_true
+    op: select
+    inputs:
+      condition: {dtype: bool, data: [1, 0]}
+      on_false: {<<: *plain, shape: [2]}
+    rejected: true
+
+  - name: slice_bad_without_input
+    op: slice
+    inputs: {begin: &one {dtype: int32, data: [1]}, size: *one}
+    rejected: true
+
+  - name: tile_bad_without_input
+    op: tile
+    inputs: {multiples: *one}
+    rejected: true
+
+  - name: bad_with_only_a_shape
+    op: $op
+    matrix: {op: [fill, broadcast_to]}
+    inputs: {shape: *one}
+    rejected: true
+
   # The full tier
 
   # In float32 the last output's place rounds up to the input's length, past the last pixel. That

@@ -229,6 +229,14 @@
     original: 'return optest_reject(call, "cos and sin need a row of the input''s type for each token");'
     mutated: 'return optest_reject(call, "");'
 
+- kind: name or message
+  reason: The case is still refused, with an empty reason.
+  mutant:
+    file: slices.c
+    original: 'if (!input) return optest_reject(call, "input is required");'
+    mutated: 'if (!input) return optest_reject(call, "");'
+    occurrence: 2
+
 - kind: redundant check
   reason: A width of 0 or less is refused later, as an empty window or as one that is too large.
   mutant:

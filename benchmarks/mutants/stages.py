@@ -38,6 +38,11 @@ ADDED_TESTS = {
     "slice_bad_begin_of_rank_2",
     "binary_bad_without_rhs",
     "bad_without_second_input",
+    "binary_bad_without_lhs",
+    "select_bad_without_on_true",
+    "slice_bad_without_input",
+    "tile_bad_without_input",
+    "bad_with_only_a_shape",
 }
 
 

@@ -57,6 +57,7 @@ INLINE float32x4_t load_operand(const optest_tensor *x, size_t start, size_t str
 
 static optest_status map_pairs(optest_call *call) {
     const pair_function *function = optest_context(call);
+    if (!optest_input(call, "lhs")) return optest_reject(call, "lhs is required");
     const optest_dtype type = optest_input(call, "lhs")->dtype;
     const bool is_integer = type == OPTEST_INT32 || type == OPTEST_INT64;
     if (is_integer) return optest_unsupported(call, "float32 cannot hold every value of the type");
@@ -135,6 +136,7 @@ OPTEST_KERNEL(select, "select", OPTEST_ANY_TYPE) {
     const optest_tensor *condition = optest_input(call, "condition");
     const optest_tensor *yes = optest_input(call, "on_true"), *no = optest_input(call, "on_false");
     const optest_tensor *output = optest_output(call, "output");
+    if (!yes) return optest_reject(call, "on_true is required");
     if (!condition || !no || condition->dtype != OPTEST_BOOL || no->dtype != yes->dtype ||
         output->dtype != yes->dtype ||
         !is_common_shape(output, (const optest_tensor *[]){condition, yes, no})) {

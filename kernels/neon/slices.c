@@ -36,6 +36,7 @@ static bool is_output_shape(const optest_call *call, const optest_tensor *output
 
 OPTEST_KERNEL(slice, "slice", OPTEST_ANY_TYPE) {
     const optest_tensor *input = optest_input(call, "input");
+    if (!input) return optest_reject(call, "input is required");
     int64_t begins[OPTEST_MAX_RANK], sizes[OPTEST_MAX_RANK];
     if (!read_indices(call, "begin", input->rank, begins) ||
         !read_indices(call, "size", input->rank, sizes)) {
@@ -121,6 +122,7 @@ OPTEST_KERNEL(reverse, "reverse", OPTEST_ANY_TYPE) {
 OPTEST_KERNEL(broadcast_to, "broadcast_to", OPTEST_ANY_TYPE) {
     const optest_tensor *input = optest_input(call, "input");
     const optest_tensor *output = optest_output(call, "output");
+    if (!input) return optest_reject(call, "input is required");
     view v = view_of(input);
     if (!is_output_shape(call, output) || !broadcast_view(&v, output->rank, output->shape)) {
         return optest_reject(call, "input must broadcast to shape, which must be the output's");
@@ -131,6 +133,7 @@ OPTEST_KERNEL(broadcast_to, "broadcast_to", OPTEST_ANY_TYPE) {
 OPTEST_KERNEL(fill, "fill", OPTEST_ANY_TYPE) {
     const optest_tensor *value = optest_input(call, "value");
     const optest_tensor *output = optest_output(call, "output");
+    if (!value) return optest_reject(call, "value is required");
     if (value->count != 1 || !same_format(output, value) || !is_output_shape(call, output)) {
         return optest_reject(call,
                              "value must be one element like the output's, and shape its shape");
@@ -174,6 +177,7 @@ static void extend(const view *part, int axis, ptrdiff_t to, size_t length, size
 OPTEST_KERNEL(tile, "tile", OPTEST_ANY_TYPE) {
     const optest_tensor *input = optest_input(call, "input");
     const optest_tensor *output = optest_output(call, "output");
+    if (!input) return optest_reject(call, "input is required");
     int64_t multiples[OPTEST_MAX_RANK];
     size_t shape[OPTEST_MAX_RANK];
     bool fits = read_indices(call, "multiples", input->rank, multiples);
