@@ -1,5 +1,5 @@
 # Written by `optest generate`. Do not edit.
-# From 25 tests, with fingerprint f5997b4ecd87.
+# From 57 tests, with fingerprint 101af0348a46.
 import pytest
 
 

@@ -117,9 +117,9 @@ tests:
         - {name: last_zero, scales: {a: 0.05, b: 0.05, c: 0.05}, zeros: {a: 9, b: 9, c: 40}}
       axis: [0, 1]
     inputs:
-      input0: &part {dtype: $dtype, shape: [3, 35], fill: uniform, scale: $unlike.scales.a, zero_point: $unlike.zeros.a}
-      input1: {<<: *part, scale: $unlike.scales.b, zero_point: $unlike.zeros.b}
-      input2: {<<: *part, scale: $unlike.scales.c, zero_point: $unlike.zeros.c}
+      input0: &alike {dtype: $dtype, shape: [3, 35], fill: uniform, scale: $unlike.scales.a, zero_point: $unlike.zeros.a}
+      input1: {<<: *alike, scale: $unlike.scales.b, zero_point: $unlike.zeros.b}
+      input2: {<<: *alike, scale: $unlike.scales.c, zero_point: $unlike.zeros.c}
     attrs: {axis: $axis}
     outputs: {output: {scale: 0.05, zero_point: 9}}
 

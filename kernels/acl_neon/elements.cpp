@@ -47,6 +47,7 @@ template <class Function> void unary(Network &net) {
 
 template <class Function, class... Options> Tensor *binary(Network &net, Options... options) {
     net.needs_arithmetic();
+    lacks_unless(optest_input_at(net.call, 1), "a way to leave out an operand");
     const optest_tensor &first = *optest_input_at(net.call, 0);
     const optest_tensor &second = *optest_input_at(net.call, 1);
     Tensor *output = net.output();
@@ -178,6 +179,8 @@ ACL_OPERATOR(select) {
     const Shape shape = shape_of(on_true);
     lacks_unless(shape_of(net.in("condition")) == shape && shape_of(on_false) == shape,
                  "a selection that broadcasts");
+    lacks_unless(on_true.dtype != OPTEST_INT32 || on_true.scale == net.out().scale,
+                 "a scale for int32");
     lacks_unless(!requantises(on_true, net.out()) && !requantises(on_false, net.out()),
                  "a selection that requantises");
     net.add<NESelect>(net.input("condition"), net.input("on_true"), net.input("on_false"),

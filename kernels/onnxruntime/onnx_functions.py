@@ -38,6 +38,7 @@ def _squared_difference(graph: Graph) -> str:
 
 def _select(graph: Graph) -> str:
     graph.lead = graph.tensor("on_true")
+    need(graph.lead.dtype != "int32" or graph.lead.scale == 1, "a scale for int32")
     sources = graph.real("on_true"), graph.real("on_false")
     return graph.result(graph.node("Where", graph.stored("condition"), *sources))
 

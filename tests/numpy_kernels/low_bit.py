@@ -144,6 +144,8 @@ def sixteen_by_eight(case, fault=""):
     x, weights, bias = (*case.inputs.values(), None)[:3]
     output = case.outputs["output"]
     scales = x.scale * np.array(weights.channel_scales or [weights.scale])
+    if case.attrs.get("layout") == "nchw":
+        scales = scales[:, None, None]
     inputs = dict(case.inputs)
     if fault == "bias has 32 bits" and bias:
         inputs["bias"] = bias.holding(bias.data.astype(np.int32).astype(np.int64))

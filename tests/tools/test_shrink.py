@@ -34,6 +34,7 @@ def test_a_drawn_case_shrinks_to_a_small_valid_spec(op, tmp_path):
         start = next(filter(has_two_outputs, (Specimen.of(plan_of(test), 0) for test in tests)))
         small = shrink(start, has_two_outputs, math.inf)
         blocks = [x.blocks.size for x in small.inputs.values() if x.blocks]
-        assert small.size <= 2 * max([4, *blocks]), small
+        # Two cells of an LSTM have 2 × 2 recurrent weights for each of four gates.
+        assert small.size <= 2 * max([8 if "lstm" in op.name else 4, *blocks]), small
         write_spec(tmp_path / "small.yaml", [mapping_of(small.plan("small").case(), "small")])
         assert has_two_outputs(Specimen.of(load_tests([tmp_path / "small.yaml"])[0].plan(0), 0))

@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from flatbuffer_model.node import Node, lacks
-from optest import Case, Tensor
+from optest import Case, Tensor, Unsupported
+from optest.ops.registry import operator_named
 
 _Instance = TypeVar("_Instance")
 
@@ -30,6 +31,9 @@ def calls_of(case: Case) -> list[Case]:
 
 def wired(case: Case, translate: Callable[[Case], Node]) -> Iterator[Wired]:
     if not case.nodes:
+        for declared in operator_named(case.op).inputs:
+            if not (declared.optional or declared.variadic or declared.name in case.inputs):
+                raise Unsupported(f"the model format cannot leave out {declared.name}")
         node = translate(case)
         outputs = {name: name for name in (*node.variables, *node.outputs)}
         yield Wired(node, _places(node, case.inputs), outputs)

@@ -121,7 +121,8 @@ def _cut(specimen: Specimen, cuts: Mapping[_Length, int], *, keep_end: bool = Fa
             part = slice(before - length, None) if keep_end else slice(length)
             inputs[name] = inputs[name].sliced(position, part)
             for key, tensor in inputs.items():
-                if key != name:
+                # Integers that shape an output are lengths, and wrapping would make them 0.
+                if key != name and key not in specimen.op.shaping_inputs:
                     inputs[key] = _reindexed(tensor, before, length)
         elif isinstance(items := attrs[name], tuple):
             attrs[name] = (*items[:position], length, *items[position + 1 :])
