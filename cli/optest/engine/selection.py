@@ -68,6 +68,7 @@ class Selection:
         # Our own crossed cases are most of any selection, and no edit to a spec can break them.
         cases = Cases(case for case in self.cases if not case[0].is_bundled_crossing)
         if sample and len(cases) > _MOST_VALIDATED_TWICE:
+            cases = Cases(case for case in cases if not case[0].is_bundled)
             first = {test: next(group)[1] for test, group in groupby(cases, itemgetter(0))}
             last = dict(iter(cases))
             cases = Cases((test, index) for test in last for index in (first[test], last[test]))
@@ -84,8 +85,8 @@ class Selection:
 def select(query: Query, *, sample: bool = False, strict: bool = False) -> Selection:
     """Loads the specs and validates the chosen cases. Raises InputError.
 
-    With `sample`, a large selection has only each test's first and last case validated. It is for
-    a run, whose lanes validate the others in parallel as they plan them.
+    With `sample`, a large selection has only the first and last case of the project's own tests
+    validated. It is for a run, whose lanes validate the others in parallel as they plan them.
     """
     selection = narrow(load_tests(query.paths), query)
     if problems := selection.problems(sample=sample):
