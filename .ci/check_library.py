@@ -35,7 +35,7 @@ def differing_operators(backend: str, results: Results) -> set[str]:
 
 
 def main(backend: str, *flags: str) -> str | None:
-    # A shard is never a backend's only run.
+    # Each list also has a run that is not a shard.
     is_whole = "--shard" not in flags
     if is_whole and optest("skiplist", "check", "--backend", backend, "--require-reason"):
         return f"{backend}: its skip list has problems"

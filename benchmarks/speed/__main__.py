@@ -85,7 +85,7 @@ def quick_tier(folder: Path) -> Iterator[Row]:
     four = timed((*EMULATED_NEON, *FIRST_FOUR, "-j2"), folder).seconds
     one, two = side_by_side([(*EMULATED_NEON, f"-j{jobs}") for jobs in (1, 2)], folder, runs=1)
     yield Row("Quick tier on emulated neon, first four", f"{four:.1f} s", "< 15 s", four < 15)
-    yield Row("  all operators", f"{two:.1f} s", "< 60 s", two < 60)
+    yield Row("  all operators", f"{two:.1f} s", "< 45 s", two < 45)
     yield Row("  two jobs against one", f"{one / two:.2f}×", "≥ 1.6×", one / two >= 1.6)
 
 

@@ -105,6 +105,8 @@ def test_kernels_may_use_libraries(project, run, target, launcher, file, body, h
 
 @pytest.mark.parametrize(("compiler", "libc"), [([], "glibc"), (["--compiler", "zig"], "musl")])
 def test_an_installed_libc_is_linked_unless_zig_is_named(project, run, compiler, libc):
+    if libc == "musl" and not os.environ.get("OPTEST_TESTS_ALL"):
+        pytest.skip("zig takes over a minute to build its libc; `.ci/run --all` runs this")
     needs(*[CROSS_GCC] * (libc == "glibc"))
     says = '#ifdef __GLIBC__\nputs("glibc");\n#else\nputs("musl");\n#endif\n'
     write_backend(project, says + USES_LIBC, LIBC_HEADERS)
