@@ -93,9 +93,9 @@ def hunt(op: str, options: argparse.Namespace) -> list[Score]:
     for plan in select(Query(ops=(op,), excluded_tags=("negative",)), sample=True):
         if plan.steps:
             continue
-        trial = Trial(plan, options.seed, STRICT)
+        trial, needs_knowing = Trial(plan, options.seed, STRICT), is_later(plan)
         for examiner, score, knows in zip(examiners, scores, knowing, strict=True):
-            if score.caught[plan.suite] >= _ENOUGH or (is_later(plan) and not knows):
+            if score.caught[plan.suite] >= _ENOUGH or (needs_knowing and not knows):
                 continue
             seen = examiner.observe(trial, Variant())
             score.entered[plan.suite] += seen.outcome.ran

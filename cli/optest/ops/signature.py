@@ -186,7 +186,7 @@ class Operator:
         for name, attr in self.attrs.items():
             if attr.later_choices and attrs.get(name) in attr.later_choices:
                 found.append(f"{name}={attrs[name]}")
-        return found and list(dict.fromkeys(found))
+        return list(dict.fromkeys(found))
 
 
 def numbered(stem: str, given: Iterable[str]) -> list[str]:

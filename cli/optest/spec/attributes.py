@@ -57,11 +57,11 @@ def read_attribute(attr: Attr, value: Any, keys: KeyPath) -> Any:
         case "float":
             return to_float32(convert(value, float, keys), keys)
         case "int":
-            return _ints([value], keys)[0]
+            return convert([value], tuple[Int32], keys)[0]
         case "bool":
             return bool(value) if value in (0, 1) else convert(value, bool, keys)
         case "ints":
-            return _ints([value] if type(value) is int else value, keys)
+            return convert([value] if type(value) is int else value, tuple[Int32, ...], keys)
         case "floats":
             return tuple(to_float32(item, keys) for item in convert(value, list[float], keys))
         case "choice":
@@ -70,13 +70,6 @@ def read_attribute(attr: Attr, value: Any, keys: KeyPath) -> Any:
             return ACTIVATIONS[choose(value, tuple(ACTIVATIONS), keys)]
         case _:
             return tuple(to_float32(end, keys) for end in convert(value, tuple[float, float], keys))
-
-
-def _ints(values: Any, keys: KeyPath) -> tuple[int, ...]:
-    # msgspec works out a type like this one anew for each call.
-    if type(values) in (list, tuple) and all(type(x) is int and abs(x) < 2**31 for x in values):
-        return tuple(values)
-    return convert(values, tuple[Int32, ...], keys)
 
 
 def as_typed(attr: Attr, value: Any) -> Value:

@@ -1,6 +1,5 @@
 """The payloads between optest and a Python worker, in MessagePack."""
 
-import math
 from typing import Any
 
 import msgspec
@@ -130,7 +129,7 @@ class Answer(Struct, array_like=True):
 def longest_reply(case: Case) -> int:
     """In bytes. It has room for outputs in too wide a type, or in the shape of an input."""
     tensors = (*case.inputs.values(), *case.outputs.values())
-    return 16 * sum([math.prod(tensor.shape) for tensor in tensors]) + (1 << 20)
+    return 16 * sum([tensor.size for tensor in tensors]) + (1 << 20)
 
 
 NUMBER_TYPES = {np.dtype(order + code).str for code in "?bBhHiIqQefdgFD" for order in "<>"}

@@ -2,8 +2,9 @@
 
 import ctypes
 import mmap
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import unicorn
@@ -34,6 +35,9 @@ class _Region(NamedTuple):
     memory: memoryview
 
 
+_START = attrgetter("start")
+
+
 class Machine:
     def __init__(self, model: str = _MAX) -> None:
         self.has_sve = model == _MAX
@@ -41,7 +45,6 @@ class Machine:
         self.cpu: Any = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
         self.cpu.ctl_set_cpu_model(getattr(arm64, model))
         self._regions: list[_Region] = []
-        self._starts: list[int] = []
         self._next_mapping = _FIRST_MAPPING
         # Stop floating-point and SVE instructions from trapping.
         self.cpu.reg_write(arm64.UC_ARM64_REG_CPACR_EL1, 3 << 20 | 3 << 16)
@@ -85,7 +88,7 @@ class Machine:
 
     def view(self, address: int, size: int) -> memoryview:
         """Guest memory, without a copy. Raises LookupError unless it is in one mapping."""
-        if after := bisect_right(self._starts, address):
+        if after := bisect_right(self._regions, address, key=_START):
             start, end, protection, memory = self._regions[after - 1]
             if address <= end - size and protection:
                 return memory[address - start : address - start + size]
@@ -95,9 +98,7 @@ class Machine:
         return ((x.start, x.end) for x in self._regions if x.protection == READ | WRITE)
 
     def _attach(self, region: _Region) -> None:
-        position = bisect_right(self._starts, region.start)
-        self._regions.insert(position, region)
-        self._starts.insert(position, region.start)
+        insort(self._regions, region, key=_START)
         # Unicorn misses a vector load that straddles into an inaccessible page, but not one that
         # straddles into an unmapped page. So inaccessible regions stay unknown to it.
         if region.protection:
@@ -108,8 +109,7 @@ class Machine:
         """Removes and returns the parts of regions that lie in the range."""
         removed = []
         for region in [item for item in self._regions if item.start < end and start < item.end]:
-            position = self._starts.index(region.start)
-            del self._regions[position], self._starts[position]
+            self._regions = [item for item in self._regions if item is not region]
             if region.protection:
                 self.cpu.mem_unmap(region.start, len(region.memory))
             low, high = max(start, region.start), min(end, region.end)
